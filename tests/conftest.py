@@ -1,0 +1,33 @@
+import pytest
+from hypothesis import settings
+
+import tfkg
+import tfkg.models  # chooses Keras 2 before any test touches tf.keras
+
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test reads the user's data or cache, or writes to the checkout."""
+    monkeypatch.delenv("TFKG_DATA", raising=False)
+    monkeypatch.setenv("TFKG_CACHE", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def toy():
+    return tfkg.load_data("toy")
+
+
+@pytest.fixture(scope="session")
+def toy_split(toy):
+    return tfkg.split_data(toy)
+
+
+@pytest.fixture(scope="session")
+def saved_run(toy, tmp_path_factory):
+    """A kecain run on the toy data. Tests must leave it as it is."""
+    folder = tmp_path_factory.mktemp("runs") / "kecain"
+    return tfkg.train("kecain", toy, out=folder, epochs=6, dim=16, verbose=False)

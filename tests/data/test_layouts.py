@@ -1,0 +1,115 @@
+import gzip
+
+import pytest
+
+from tests.helpers import frame, named_pairs, named_triples, write
+from tfkg import Data, TfkgError, load_data
+
+PAIRS = {("0", "0"), ("0", "1"), ("1", "1"), ("1", "2")}
+TRIPLES = {("0", "genre", "9"), ("2", "genre", "9")}
+LAYOUTS = {
+    "csv": {
+        "interactions.csv": "user_id,item_id\n0,0\n0,1\n1,1\n1,2\n",
+        "triples.csv": "head,relation,tail\n0,genre,9\n2,genre,9\n",
+    },
+    "as Excel saves it": {
+        "interactions.csv": "\ufeffuser_id, item_id\r\n0, 0\r\n\r\n0,1 \r\n,\r\n1,1\r\n1,2",
+        "triples.csv": 'head,relation,tail\r\n"0","genre","9"\r\n2,genre,9\r\n',
+    },
+    "split, gzipped and linked": {
+        "train.tsv.gz": gzip.compress(b"user_id\titem_id\n0\t0\n1\t1\n"),
+        "test.tsv": "user_id\titem_id\n0\t1\n1\t2\n",
+        "triples.tsv": "head\trelation\ttail\nm.a\tgenre\t9\nm.c\tgenre\t9\n",
+        "links.tsv": "item_id\tentity_id\n0\tm.a\n2\tm.c\n",
+    },
+    "kgin": {
+        "train.txt": "0 0\n1 1 2 \n2\n\n",
+        "test.txt": "0 1\n",
+        "kg_final.txt": "0 0 9\n2 0 9\n",
+        "relation_list.txt": "org_id remap_id\ngenre 0\n",
+    },
+    "recbole": {
+        "x.inter": "user_id:token\titem_id:token\trating:float\n"
+        "0\t0\t1\n0\t1\t5\n1\t1\t2\n1\t2\t3\n",
+        "x.kg": "head_id:token\trelation_id:token\ttail_id:token\nm.a\tgenre\t9\nm.c\tgenre\t9\n",
+        "x.link": "item_id:token\tentity_id:token\n0\tm.a\n2\tm.c\n",
+        "x.item": 'item_id:token\tmovie_title:token_seq\n0\t"Quoted\n1\tB\n2\tC\n',
+    },
+}
+
+
+@pytest.mark.parametrize("files", LAYOUTS.values(), ids=LAYOUTS)
+def test_every_layout_gives_the_same_data(files):
+    data = load_data(write("data", files))
+    assert named_pairs(data.catalogue, data.pairs.positives) == PAIRS
+    assert named_triples(data.graph) == TRIPLES
+
+
+def test_parquet_with_integer_ids(tmp_path):
+    frame([(0, 0), (0, 1), (1, 1), (1, 2)]).to_parquet(tmp_path / "interactions.parquet")
+    data = load_data(tmp_path)
+    assert named_pairs(data.catalogue, data.pairs) == PAIRS
+
+
+def test_ids_come_back_as_typed():
+    ids = ["007", "7", "NA", "null", "1.0", "1", "18602312525", "Müller"]
+    text = "user_id,item_id\n" + "".join(f"{each},{each}\n" for each in ids)
+    data = load_data(write("data", {"interactions.csv": text}))
+    assert named_pairs(data.catalogue, data.pairs) == {(each, each) for each in ids}
+
+
+def test_a_missing_value_does_not_turn_ids_into_floats():
+    data = Data.from_frames(frame([(1, 10), (2, None), (2, 11)]))
+    assert list(data.catalogue.item_ids) == ["10", "11"]
+    assert "1 rows with an empty id" in data.notes[0]
+
+
+def test_items_that_share_an_entity_both_get_its_triples():
+    files = LAYOUTS["csv"] | {
+        "triples.csv": "head,relation,tail\ne,genre,9\n",
+        "links.csv": "item_id,entity_id\n0,e\n2,e\nabsent,e\n",
+    }
+    data = load_data(write("data", files))
+    assert named_triples(data.graph) == TRIPLES
+    assert any("1 links name an item that is not in the data" in note for note in data.notes)
+    assert any("1 items are outside the graph" in note for note in data.notes)
+
+
+def test_a_pair_in_train_and_test_leaves_train_and_is_named():
+    data = load_data(write("d", {"train.txt": "0 0 1\n", "test.txt": "0 1\n"}))
+    assert data.parts.tolist() == [0, 2]
+    assert data.label == "d (train-test overlap removed)"
+
+
+def test_a_partial_graph_is_named():
+    data = load_data(write("d", {"train.txt": "0 0 1\n", "kg_partial_x.txt": "0 0 5\n"}))
+    assert data.label == "d (partial graph)"
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({}, "holds no interactions"),
+        ({"interactions.csv": ""}, "interactions.csv cannot be read"),
+        ({"interactions.csv": "user_id,item_id\n"}, "holds no interactions"),
+        ({"interactions.csv": "user_id,thing\n1,2\n"}, "no column 'item_id'.*'thing'"),
+        ({"interactions.csv": "user_id,item_id\n1,2,3\n"}, "line 2"),
+        (
+            {"interactions.csv": "user_id,item_id,rating\n1,2,3\n\n1,3,good\n"},
+            "line 4: rating 'good'",
+        ),
+        ({"interactions.csv": "user_id,item_id,label\n1,2,2\n"}, "line 2: label '2' is not 0 or 1"),
+        ({"interactions.csv": "user_id,item_id\nü,1\n".encode("latin-1")}, "not UTF-8"),
+        ({"interactions.csv.gz": b"plain"}, "cannot be read"),
+        ({"interactions.csv": "x", "interactions.tsv": "x"}, "holds both"),
+        ({"train.txt": "user_id,item_id\n1,2\n"}, "name it .csv"),
+    ],
+)
+def test_bad_files_are_named(files, message):
+    with pytest.raises(TfkgError, match=message):
+        load_data(write("data", files))
+
+
+def test_a_mistyped_name_gets_a_suggestion():
+    with pytest.raises(TfkgError, match="Did you mean 'ml-100k'"):
+        load_data("ml100k")

@@ -1,0 +1,34 @@
+"""Recommendation with knowledge graphs. Names load on first use, so importing is instant."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tfkg.data import Data, load_data, split_data
+    from tfkg.errors import TfkgError
+    from tfkg.runs import Run, load_run, train
+
+__version__ = "0.1.0"
+__all__ = ["Data", "Run", "TfkgError", "load_data", "load_run", "split_data", "train"]
+
+_HOMES = {
+    "Data": "data",
+    "load_data": "data",
+    "split_data": "data",
+    "TfkgError": "errors",
+    "Run": "runs",
+    "load_run": "runs",
+    "train": "runs",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("data", "evaluation", "layers", "models"):
+        return importlib.import_module(f"tfkg.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tfkg' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"tfkg.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

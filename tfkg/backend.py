@@ -1,0 +1,50 @@
+"""Loads TensorFlow quietly, with the Keras version that TFRS needs."""
+
+import importlib
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tfkg.errors import TfkgError
+
+LEGACY_KERAS = "TF_USE_LEGACY_KERAS"
+LOG_LEVEL = "TF_CPP_MIN_LOG_LEVEL"
+
+
+class WrongKerasError(TfkgError, ImportError):
+    """Keras 3 was chosen before tfkg's models were imported."""
+
+
+@contextmanager
+def _native_stderr_dropped() -> Iterator[None]:
+    with Path(os.devnull).open("wb") as nowhere:
+        original = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(original, 2)
+            os.close(original)
+
+
+def load_tensorflow() -> None:
+    """Imports TensorFlow so that `tf.keras` is tf-keras, or says why it cannot be."""
+    chosen_by_user = LEGACY_KERAS in os.environ
+    os.environ.setdefault(LEGACY_KERAS, "1")
+    if "tensorflow" not in sys.modules and LOG_LEVEL not in os.environ:
+        os.environ[LOG_LEVEL] = "3"
+        # The oneDNN banner is printed before TensorFlow reads its log level.
+        with _native_stderr_dropped():
+            importlib.import_module("tensorflow").get_logger().setLevel("ERROR")
+
+    import tensorflow as tf
+
+    if not tf.keras.layers.Layer.__module__.startswith("tf_keras"):
+        if not chosen_by_user:
+            del os.environ[LEGACY_KERAS]
+        raise WrongKerasError(
+            "tfkg's models need Keras 2, but tf.keras is already Keras 3. Restart Python and "
+            f"import tfkg.models before tfkg.layers or tf.keras, or set {LEGACY_KERAS}=1."
+        )

@@ -1,0 +1,68 @@
+"""Messages and progress bars, on standard error."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+# Markup is off because messages quote users' ids and paths.
+stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+SECONDS_BETWEEN_LOG_LINES = 10
+
+
+def say(message: str) -> None:
+    stderr.print(message)
+
+
+@contextmanager
+def silenced(quiet: bool = True) -> Iterator[None]:
+    before, stderr.quiet = stderr.quiet, quiet or stderr.quiet
+    try:
+        yield
+    finally:
+        stderr.quiet = before
+
+
+class Bar:
+    """A progress bar with the time left. Where output is a log file, a line now and then."""
+
+    def __init__(self, label: str, total: float | None) -> None:
+        self._label = label
+        self._progress = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(bar_width=20),
+            TaskProgressColumn(),
+            TimeRemainingColumn(),
+            TextColumn("{task.fields[status]}", markup=False),
+            console=stderr,
+            transient=True,
+            disable=stderr.quiet or not (stderr.is_terminal or stderr.is_jupyter),
+        )
+        self._task = self._progress.add_task(label, total=total, status="")
+        self._logged_at = time.monotonic()
+
+    def __enter__(self) -> "Bar":
+        self._progress.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._progress.stop()
+
+    def set_total(self, total: float | None) -> None:
+        self._progress.update(self._task, total=total)
+
+    def set_status(self, status: str) -> None:
+        self._progress.update(self._task, status=status)
+
+    def advance(self, amount: float = 1) -> None:
+        self._progress.advance(self._task, amount)
+        due = time.monotonic() - self._logged_at > SECONDS_BETWEEN_LOG_LINES
+        if due and self._progress.disable:
+            self._logged_at = time.monotonic()
+            task = self._progress.tasks[0]
+            left = timedelta(seconds=task.time_remaining or 0)
+            say(f"{self._label} {task.percentage:.0f}%, {left} left  {task.fields['status']}")

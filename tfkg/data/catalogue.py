@@ -1,0 +1,61 @@
+"""The items that can be recommended, and the users that they can be recommended to."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tfkg.data.cells import as_text
+from tfkg.data.tables import Table
+from tfkg.errors import TfkgError
+
+TITLE_COLUMNS = ("title", "movie_title", "name")
+
+
+def attributes_by_id(table: Table | None, id_column: str, ids: pd.Index) -> pd.DataFrame:
+    """A table's other columns as text, one row per id. An id that it lacks gets empty cells."""
+    if table is None:
+        return pd.DataFrame(index=pd.RangeIndex(len(ids)))
+    frame = pd.DataFrame({str(name): as_text(column) for name, column in table.frame.items()})
+    # Sorted, so that row order does not decide which of an id's rows is kept.
+    frame = frame.sort_values(list(frame.columns)).drop_duplicates(id_column, keep="last")
+    return frame.set_index(id_column).reindex(ids, fill_value="").reset_index(drop=True)
+
+
+def _find(known: pd.Index, ids: Iterable[object], kind: str) -> np.ndarray:
+    wanted = pd.Index([str(each).strip() for each in ids], dtype=str)
+    found = known.get_indexer(wanted)
+    if (found < 0).any():
+        examples = ", ".join(map(repr, known[:3]))
+        raise TfkgError(f"There is no {kind} {wanted[found.argmin()]!r}. Some ids: {examples}.")
+    return found
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """Ids in index order, each with a row of text attributes."""
+
+    user_ids: pd.Index
+    item_ids: pd.Index
+    users: pd.DataFrame
+    items: pd.DataFrame
+
+    def find_users(self, ids: Iterable[object]) -> np.ndarray:
+        return _find(self.user_ids, ids, "user")
+
+    def find_items(self, ids: Iterable[object]) -> np.ndarray:
+        return _find(self.item_ids, ids, "item")
+
+    def titles(self, items: np.ndarray) -> list[str]:
+        """The titles of some items. An item without one goes by its id."""
+        ids = self.item_ids[items]
+        column = next((name for name in TITLE_COLUMNS if name in self.items), None)
+        titles = self.items[column].iloc[items] if column else ids
+        return [title or item_id for title, item_id in zip(titles, ids, strict=True)]
+
+    def categories(self) -> np.ndarray | None:
+        """A number for each item's category, if there is a `category` column."""
+        if "category" not in self.items:
+            return None
+        return pd.factorize(self.items["category"], sort=True)[0].astype(np.int32)

@@ -1,0 +1,153 @@
+"""A data set, indexed and ready to split."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfkg.data import cells, interactions
+from tfkg.data.catalogue import Catalogue, attributes_by_id
+from tfkg.data.graph import Graph, link_graph
+from tfkg.data.pairs import Pairs
+from tfkg.data.reading import frame_table
+from tfkg.data.tables import PARTS, REQUIRED_COLUMNS, UNSPLIT, Source, Table
+from tfkg.errors import TfkgError
+
+
+@dataclass(frozen=True, repr=False)
+class Data:
+    """Interactions, a graph and a catalogue. Ids are sorted, so row order changes nothing.
+
+    Attributes:
+        times: when each pair happened, or None if times do not vary.
+        parts: 0, 1 or 2 for each pair's place in train, valid or test; None if unsplit.
+        benchmark: the data follows a benchmark's rules, not those for a user's own data.
+        notes: what was set aside or decided while reading.
+    """
+
+    name: str
+    catalogue: Catalogue
+    graph: Graph
+    pairs: Pairs
+    times: np.ndarray | None
+    parts: np.ndarray | None
+    benchmark: bool
+    variants: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    @classmethod
+    def from_frames(
+        cls,
+        interactions: pd.DataFrame,
+        *,
+        triples: pd.DataFrame | None = None,
+        links: pd.DataFrame | None = None,
+        items: pd.DataFrame | None = None,
+        users: pd.DataFrame | None = None,
+        valid: pd.DataFrame | None = None,
+        test: pd.DataFrame | None = None,
+        name: str = "frames",
+        min_rating: float | None = None,
+    ) -> "Data":
+        """Takes the table layout as frames. With `valid` or `test`, `interactions` is train."""
+        main = UNSPLIT if valid is None and test is None else "train"
+        frames = {main: interactions, "valid": valid, "test": test, "triples": triples}
+        frames |= {"links": links, "items": items, "users": users}
+        tables = {
+            role: frame_table(frame, f"the {role} frame")
+            for role, frame in frames.items()
+            if frame is not None
+        }
+        return cls.from_source(Source(name, tables), min_rating)
+
+    @classmethod
+    def from_source(cls, source: Source, min_rating: float | None = None) -> "Data":
+        notes = source.notes
+        tables = {role: cells.with_ids(table, role, notes) for role, table in source.tables.items()}
+        rows = interactions.stack_interactions(tables)
+        rows["positive"] = interactions.mark_positives(rows, source, min_rating)
+        if not rows["positive"].any():
+            raise TfkgError(f"No interaction is a positive. {' '.join(notes)}")
+        rows["user"], user_ids = pd.factorize(rows.pop("user_id"), sort=True)
+        rows["item"], item_ids = _index_items(rows.pop("item_id"), tables.get("items"), notes)
+        rows = interactions.merge_repeats(rows, source)
+
+        no_triples = pd.DataFrame(columns=REQUIRED_COLUMNS["triples"], dtype=str)
+        graph = link_graph(
+            tables["triples"].frame if "triples" in tables else no_triples,
+            tables["links"].frame if "links" in tables else None,
+            item_ids,
+            notes,
+        )
+        return cls(
+            name=source.name,
+            catalogue=Catalogue(
+                user_ids,
+                item_ids,
+                attributes_by_id(tables.get("users"), "user_id", user_ids),
+                attributes_by_id(tables.get("items"), "item_id", item_ids),
+            ),
+            graph=graph,
+            pairs=Pairs(
+                rows["user"].to_numpy(np.int32),
+                rows["item"].to_numpy(np.int32),
+                rows["positive"].to_numpy(),
+            ),
+            times=rows["time"].to_numpy() if np.ptp(rows["time"]) > 0 else None,
+            parts=None if UNSPLIT in tables else rows["part"].to_numpy(),
+            benchmark=source.benchmark,
+            variants=tuple(dict.fromkeys(source.variants)),
+            notes=tuple(notes),
+        )
+
+    @property
+    def label(self) -> str:
+        """The name, with the variant if this is not the publisher's data as it stands."""
+        return f"{self.name} ({'; '.join(self.variants)})" if self.variants else self.name
+
+    def summary(self) -> dict[str, Any]:
+        """What was read, kept and set aside."""
+        counts = {
+            "users": len(self.catalogue.user_ids),
+            "items": len(self.catalogue.item_ids),
+            "interactions": len(self.pairs),
+            "positives": int(self.pairs.labels.sum()),
+            "triples": len(self.graph),
+            "relations": self.graph.n_relations,
+            "entities": self.graph.n_entities,
+        }
+        if self.parts is not None:
+            counts |= dict(zip(PARTS, np.bincount(self.parts, minlength=3).tolist(), strict=True))
+        return {"name": self.name, "variants": [*self.variants], **counts, "notes": [*self.notes]}
+
+    def checksum(self) -> str:
+        """A hash of the content, the same for any layout or row order."""
+        digest = hashlib.sha256()
+        catalogue, pairs = self.catalogue, self.pairs
+        for ids in (catalogue.user_ids, self.graph.entity_ids, self.graph.relation_ids):
+            digest.update("\0".join(ids.tolist()).encode())
+        arrays = (pairs.users, pairs.items, pairs.labels, self.graph.triples)
+        for array in (*arrays, self.times, self.parts, catalogue.categories()):
+            digest.update(b"none" if array is None else array.tobytes())
+        return digest.hexdigest()
+
+    def __repr__(self) -> str:
+        counts = self.summary()
+        sizes = (f"{counts[key]:,} {key}" for key in ("users", "items", "interactions", "triples"))
+        return f"{self.label}: {', '.join(sizes)}"
+
+
+def _index_items(
+    interacted: pd.Series, listed: Table | None, notes: list[str]
+) -> tuple[np.ndarray, pd.Index]:
+    codes, item_ids = pd.factorize(interacted, sort=True)
+    if listed is None:
+        return codes, item_ids
+    all_ids = item_ids.union(pd.Index(listed.frame["item_id"].unique())).sort_values()
+    if idle := len(all_ids) - len(item_ids):
+        notes.append(f"{idle:,} listed items have no interactions. They stay recommendable.")
+    if repeats := listed.frame["item_id"].duplicated().sum():
+        notes.append(f"{repeats:,} rows of {listed.origin} repeat an item; each item keeps one.")
+    return all_ids.get_indexer(item_ids)[codes], all_ids

@@ -1,0 +1,68 @@
+"""Labelled (user, item) pairs, by index."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+def pair_keys(users: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """One integer per pair, which sorts by user and then by item."""
+    return (users.astype(np.int64) << 32) | items
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Distinct pairs, sorted by user and then by item. A false label is a known non-positive."""
+
+    users: np.ndarray
+    items: np.ndarray
+    labels: np.ndarray
+
+    @classmethod
+    def of(cls, users: np.ndarray, items: np.ndarray, labels: np.ndarray | bool = True) -> "Pairs":
+        """Sorts pairs. Of a repeated pair, the first is kept."""
+        users, items = np.asarray(users, np.int32), np.asarray(items, np.int32)
+        _, rows = np.unique(pair_keys(users, items), return_index=True)
+        return cls(users[rows], items[rows], np.broadcast_to(labels, len(users))[rows].astype(bool))
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Pairs":
+        return Pairs(self.users[rows], self.items[rows], self.labels[rows])
+
+    def __or__(self, other: "Pairs") -> "Pairs":
+        return Pairs.of(
+            np.concatenate([self.users, other.users]),
+            np.concatenate([self.items, other.items]),
+            np.concatenate([self.labels, other.labels]),
+        )
+
+    @property
+    def positives(self) -> "Pairs":
+        return self[self.labels]
+
+    def offsets(self, n_users: int) -> np.ndarray:
+        """User u's pairs are the rows from `offsets[u]` up to `offsets[u + 1]`."""
+        return np.searchsorted(self.users, np.arange(n_users + 1))
+
+    def items_of(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The pairs of some users, as (position in `users`, item)."""
+        users = np.asarray(users, self.users.dtype)
+        starts = np.searchsorted(self.users, users)
+        counts = np.searchsorted(self.users, users, side="right") - starts
+        positions = np.repeat(np.arange(len(users)), counts)
+        rows = np.arange(len(positions)) + (starts - np.cumsum(counts) + counts)[positions]
+        return positions, self.items[rows]
+
+    def matrix(self, n_users: int, n_items: int) -> "csr_array":
+        """A users x items matrix with a one for each pair."""
+        from scipy.sparse import csr_array
+
+        ones = np.ones(len(self), np.float32)
+        offsets = self.offsets(n_users).astype(np.int32)
+        return csr_array((ones, self.items, offsets), shape=(n_users, n_items))

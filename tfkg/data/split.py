@@ -1,0 +1,53 @@
+"""A data set in three parts, and the view of it that a model is given."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tfkg.data.catalogue import Catalogue
+from tfkg.data.graph import Graph
+from tfkg.data.pairs import Pairs
+
+
+@dataclass(frozen=True, repr=False)
+class TrainingData:
+    """All that a model may learn from. It holds no held-out pair, so none can leak."""
+
+    catalogue: Catalogue
+    graph: Graph
+    pairs: Pairs
+
+    @property
+    def n_users(self) -> int:
+        return len(self.catalogue.user_ids)
+
+    @property
+    def n_items(self) -> int:
+        return len(self.catalogue.item_ids)
+
+    @cached_property
+    def positives(self) -> Pairs:
+        return self.pairs.positives
+
+    @cached_property
+    def popularity(self) -> np.ndarray:
+        """The number of positives of each item."""
+        return np.bincount(self.positives.items, minlength=self.n_items)
+
+
+@dataclass(frozen=True, repr=False)
+class Split:
+    """Training data with validation and test pairs. `rule` says how they were chosen."""
+
+    train: TrainingData
+    valid: Pairs
+    test: Pairs
+    rule: str
+
+    def training_data(self, *held_out: str) -> TrainingData:
+        """The training data with "validation" or "test" put back, for a refit."""
+        pairs = self.train.pairs
+        for part in held_out:
+            pairs = pairs | {"validation": self.valid, "test": self.test}[part]
+        return TrainingData(self.train.catalogue, self.train.graph, pairs)

@@ -1,0 +1,41 @@
+"""Writes that leave either the whole result or nothing."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def remove(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    path.unlink(missing_ok=True)
+
+
+@contextmanager
+def scratch_beside(target: Path) -> Iterator[Path]:
+    """An unused hidden path in `target`'s folder, removed afterwards if it is still there."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        yield scratch
+    finally:
+        remove(scratch)
+
+
+@contextmanager
+def written_whole(target: Path) -> Iterator[Path]:
+    """A path to write a file to. It takes `target`'s place once it is safely on disk."""
+    with scratch_beside(target) as scratch:
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        scratch.replace(target)
+
+
+def next_number(folder: Path, prefix: str = "") -> int:
+    """One more than the highest n for which `folder` holds an entry named `prefix` + n."""
+    names = (path.name for path in folder.iterdir()) if folder.exists() else ()
+    endings = (name.removeprefix(prefix) for name in names if name.startswith(prefix))
+    return 1 + max((int(ending) for ending in endings if ending.isdecimal()), default=0)

@@ -1,0 +1,87 @@
+"""The ranking task: all items are ranked, with the known ones masked."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from tfkg.console import Bar
+from tfkg.data import Pairs
+from tfkg.data.pairs import pair_keys
+from tfkg.evaluation.scorers import Scorer
+from tfkg.evaluation.top_k import NO_ITEM, top_unseen
+
+HEAD_SHARE = 0.2
+
+
+def ranking_metrics(hits: np.ndarray, n_relevant: np.ndarray, k: int) -> dict[str, np.ndarray]:
+    """Each user's recall, NDCG, precision and hit rate at k.
+
+    Args:
+        hits: [users, ranks], true where the item at that rank is relevant.
+        n_relevant: [users], each at least 1. The ideal list has min(k, n_relevant) hits.
+
+    >>> ndcg = ranking_metrics(np.array([[True, False, False]]), np.array([3]), k=3)["ndcg"]
+    >>> round(float(ndcg[0]), 3)
+    0.469
+    """
+    hits = hits[:, :k]
+    n_ideal = np.minimum(n_relevant, k)
+    discounts = 1 / np.log2(np.arange(max(hits.shape[1], n_ideal.max())) + 2)
+    n_hits = hits.sum(axis=1)
+    return {
+        "recall": n_hits / n_relevant,
+        "ndcg": (hits * discounts[: hits.shape[1]]).sum(axis=1) / np.cumsum(discounts)[n_ideal - 1],
+        "precision": n_hits / k,
+        "hit": (n_hits > 0).astype(float),
+    }
+
+
+def exposure_metrics(exposure: np.ndarray, popularity: np.ndarray) -> dict[str, float]:
+    """Coverage, mean popularity and tail share, from how often each item was recommended.
+
+    The tail is every item less popular than all of the most popular fifth.
+    """
+    least_in_head = np.sort(popularity)[-max(1, round(HEAD_SHARE * len(popularity)))]
+    slots = max(exposure.sum(), 1)
+    return {
+        "coverage": float((exposure > 0).mean()),
+        "popularity": float(exposure @ popularity / slots),
+        "tail": float(exposure[popularity < least_in_head].sum() / slots),
+    }
+
+
+def evaluate_ranking(
+    scorer: Scorer,
+    held_out: Pairs,
+    seen: Pairs,
+    popularity: np.ndarray,
+    ks: Sequence[int] = (20,),
+    bar: Bar | None = None,
+) -> dict[str, float]:
+    """Metrics such as "recall@20", averaged over the users with a held-out positive.
+
+    A tie never counts in the model's favour.
+    """
+    relevant = held_out.positives
+    keys = pair_keys(relevant.users, relevant.items)
+    users, n_relevant = np.unique(relevant.users, return_counts=True)
+    if bar:
+        bar.set_total(len(users))
+    totals: Counter[str] = Counter()
+    exposure = {k: np.zeros(scorer.n_items, np.int64) for k in ks}
+    for block, items, _ in top_unseen(scorer, users, seen, max(ks), lose_ties=relevant):
+        listed = pair_keys(block[:, None], items)
+        hits = keys.take(np.searchsorted(keys, listed), mode="clip") == listed
+        counts = n_relevant[np.searchsorted(users, block)]
+        for k, times_listed in exposure.items():
+            for name, values in ranking_metrics(hits, counts, k).items():
+                totals[f"{name}@{k}"] += values.sum()
+            np.add.at(times_listed, items[:, :k][items[:, :k] != NO_ITEM], 1)
+        if bar:
+            bar.advance(len(block))
+    metrics = {name: float(total / len(users)) for name, total in totals.items()}
+    for k, times_listed in exposure.items():
+        for name, value in exposure_metrics(times_listed, popularity).items():
+            metrics[f"{name}@{k}"] = value
+    return metrics

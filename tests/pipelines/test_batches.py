@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tfkg.data import Pairs
+from tfkg.pipelines import NegativeSampler, SharedNegativeSampler, interaction_batches
+
+
+def epoch(dataset):
+    batches = list(dataset.as_numpy_iterator())
+    return {key: np.concatenate([batch[key] for batch in batches]).tolist() for key in batches[0]}
+
+
+@given(st.lists(st.sets(st.integers(0, 5), max_size=5), min_size=1, max_size=4))
+def test_negatives_are_uniform_over_the_items_that_a_user_lacks(histories):
+    users = [user for user, items in enumerate(histories) for _ in items]
+    sampler = NegativeSampler(Pairs.of(users, [i for h in histories for i in h]), len(histories), 6)
+    for user, items in enumerate(histories):
+        shares = (
+            np.bincount(sampler(tf.fill([3000], user), tf.constant([1, 2])), minlength=6) / 3000
+        )
+        assert not shares[list(items)].any()
+        assert np.delete(shares, list(items)) == pytest.approx(1 / (6 - len(items)), abs=0.04)
+
+
+def test_each_pass_is_a_new_epoch_that_can_be_repeated(toy_split):
+    data = toy_split.train
+    dataset = interaction_batches(data, 1000, seed=3)
+    first, second = epoch(dataset), epoch(dataset)
+    assert sorted(first["edge"]) == sorted(second["edge"]) == list(range(len(data.positives)))
+    assert first["item"] == data.positives.items[first["edge"]].tolist()
+    assert first["edge"] != second["edge"]
+    assert second == epoch(interaction_batches(data, 1000, seed=3, first_epoch=1))
+    assert first != epoch(interaction_batches(data, 1000, seed=4))
+
+
+def test_shared_negatives_are_distinct(toy_split):
+    for wanted, expected in ((50, 50), (10_000, toy_split.train.n_items)):
+        batch = next(iter(interaction_batches(toy_split.train, 100, shared_negatives=wanted)))
+        assert len(set(batch["negative"].numpy())) == len(batch["negative"]) == expected
+
+
+def test_shared_negatives_estimate_a_sum_without_bias():
+    popularity = np.arange(60) ** 2
+    draw = tf.function(SharedNegativeSampler(popularity, 15).__call__)
+    estimates = []
+    for seed in range(600):
+        items, chances = draw(tf.constant([seed, 0]))
+        estimates.append(np.sum(np.sqrt(popularity[items]) / chances))
+    assert np.mean(estimates) == pytest.approx(np.sqrt(popularity).sum(), rel=0.03)

@@ -1,0 +1,91 @@
+"""KeCAIN's personalised weighting of a history by item category."""
+
+import warnings
+from typing import Any, Literal
+
+import numpy as np
+import tensorflow as tf
+from scipy import sparse
+
+from tfkg.layers.base import Layer
+
+SVD_RANK = 32
+SPECTRAL_SAMPLE = 2000
+
+
+def cluster_items(
+    feature_sets: list[sparse.sparray],
+    n_clusters: int,
+    method: Literal["kmeans", "spectral"] = "kmeans",
+    seed: int = 0,
+) -> np.ndarray:
+    """A cluster for each row, from a truncated SVD of each sparse [items, features] matrix.
+
+    Spectral clustering is cubic, so it runs on a sample; other items take their neighbours' vote.
+    """
+    from sklearn.cluster import KMeans, SpectralClustering
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.preprocessing import normalize
+    from sklearn.utils.extmath import randomized_svd
+    from threadpoolctl import threadpool_limits
+
+    def reduced(features: sparse.sparray) -> np.ndarray:
+        left, values, _ = randomized_svd(normalize(features), SVD_RANK, n_iter=3, random_state=seed)
+        return normalize(left * values)
+
+    points = np.hstack([reduced(features) for features in feature_sets if features.nnz])
+    if len(points) <= n_clusters:
+        return np.arange(len(points))
+    # One thread, because k-means sums its threads' results in the order that they finish.
+    with warnings.catch_warnings(), threadpool_limits(1, user_api="openmp"):
+        # Fewer distinct points than clusters only leaves some clusters empty.
+        warnings.simplefilter("ignore")
+        if method == "kmeans":
+            return KMeans(n_clusters, n_init=1, random_state=seed).fit_predict(points)
+        size = max(SPECTRAL_SAMPLE, 2 * n_clusters)
+        sample = np.random.default_rng(seed).permutation(len(points))[:size]
+        spectral = SpectralClustering(n_clusters, assign_labels="cluster_qr", random_state=seed)
+        found = spectral.fit_predict(points[sample])
+        voters = KNeighborsClassifier(min(5, len(sample))).fit(points[sample], found)
+        clusters = voters.predict(points)
+        clusters[sample] = found
+        return clusters
+
+
+class CategoryWeighting(Layer):
+    """W[u, i] = how many of u's items share i's category, with each user's row scaled to sum to 1.
+
+    Called on a 0/1 value for each interaction, which says whether it is visible, it returns a
+    weight for each. Hidden interactions are not counted.
+
+    Args:
+        users, items: the interactions.
+
+    >>> layer = CategoryWeighting(users=[0, 0, 0], items=[0, 1, 2], n_items=4)
+    >>> layer.assign(np.array([0, 0, 1, 2]))
+    >>> layer(tf.ones(3)).numpy()
+    array([0.4, 0.4, 0.2], dtype=float32)
+    """
+
+    def __init__(self, users: np.ndarray, items: np.ndarray, n_items: int, **kwargs: Any) -> None:
+        users, items = np.asarray(users), np.asarray(items)
+        super().__init__({"users": users, "items": items, "n_items": n_items}, **kwargs)
+        self._users, self._items = tf.constant(users, tf.int32), items
+        self._n_users = int(users.max(initial=0)) + 1
+        # 64 bits, because TensorFlow keeps 32-bit integer variables off the GPU.
+        state = {"dtype": "int64", "trainable": False}
+        self.categories = self.zero_weight("categories", n_items, **state)
+        self.groups = self.zero_weight("groups", len(users), **state)
+        self.assign(np.zeros(n_items, int))
+
+    def assign(self, categories: np.ndarray) -> None:
+        """Sets each item's category, a number from 0 up."""
+        keys = (self._users.numpy().astype(np.int64) << 32) | categories[self._items]
+        self.categories.assign(categories.astype(np.int64))
+        self.groups.assign(np.unique(keys, return_inverse=True)[1])
+
+    def call(self, visible: tf.Tensor) -> tf.Tensor:
+        sizes = tf.math.unsorted_segment_sum(visible, self.groups, tf.size(visible))
+        weights = visible * tf.gather(sizes, self.groups)
+        totals = tf.math.unsorted_segment_sum(weights, self._users, self._n_users)
+        return tf.math.divide_no_nan(weights, tf.gather(totals, self._users))

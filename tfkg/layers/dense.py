@@ -1,0 +1,73 @@
+"""Embedding tables and perceptrons."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from tfkg.layers.base import Layer
+from tfkg.layers.vectors import take
+
+
+class EmbeddingTable(Layer):
+    """A vector for each id. Call it on ids, or read `vectors` for them all.
+
+    Args:
+        stddev: of the starting values; Glorot-uniform if None.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        dim: int,
+        stddev: float | None = None,
+        seed: int | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__({"size": size, "dim": dim, "stddev": stddev, "seed": seed}, **kwargs)
+        self.table = self.random_weight("table", size, dim, stddev=stddev)
+
+    @property
+    def vectors(self) -> tf.Tensor:
+        return tf.convert_to_tensor(self.table)
+
+    def call(self, ids: tf.Tensor) -> tf.Tensor:
+        return take(self.table, ids)
+
+
+class MLP(Layer):
+    """Dense layers from `widths[0]` to `widths[-1]` features, on inputs of any rank.
+
+    Args:
+        activation: follows every layer but the last.
+        last_activation: follows the last.
+    """
+
+    def __init__(
+        self,
+        widths: Sequence[int],
+        activation: str | None = "relu",
+        last_activation: str | None = None,
+        use_bias: bool = True,
+        seed: int | None = None,
+        **kwargs: Any,
+    ) -> None:
+        arguments = {"widths": list(widths), "activation": activation, "use_bias": use_bias}
+        super().__init__(arguments | {"last_activation": last_activation, "seed": seed}, **kwargs)
+        shapes = list(itertools.pairwise(widths))
+        self.kernels = [self.random_weight(f"kernel{n}", *shape) for n, shape in enumerate(shapes)]
+        self.biases = [
+            self.zero_weight(f"bias{n}", width) for n, width in enumerate(widths[1:]) if use_bias
+        ]
+        self._activation = tf.keras.activations.get(activation)
+        self._last_activation = tf.keras.activations.get(last_activation)
+
+    def call(self, values: tf.Tensor) -> tf.Tensor:
+        for n, kernel in enumerate(self.kernels):
+            values = tf.matmul(values, kernel)
+            if self.biases:
+                values = tf.nn.bias_add(values, self.biases[n])
+            is_last = n == len(self.kernels) - 1
+            values = (self._last_activation if is_last else self._activation)(values)
+        return values

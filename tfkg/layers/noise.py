@@ -1,0 +1,32 @@
+"""Dropout that is a function of the step's seed alone."""
+
+import tensorflow as tf
+
+
+class Noise:
+    """A step's source of randomness. Each draw differs, and the same seed repeats them all.
+
+    Args:
+        seed: two integers, or None at inference, when nothing is dropped.
+    """
+
+    def __init__(self, seed: tf.Tensor | None = None) -> None:
+        self._seed = seed
+        self._draws = 0
+
+    def next_seed(self) -> tf.Tensor:
+        self._draws += 1
+        return tf.random.experimental.stateless_fold_in(self._seed, self._draws)
+
+    def thin(self, weights: tf.Tensor, rate: float) -> tf.Tensor:
+        """Zeroes a share of the entries, and leaves the others as they are."""
+        if self._seed is None or not rate:
+            return weights
+        draws = tf.random.stateless_uniform(tf.shape(weights), self.next_seed())
+        return tf.where(draws < rate, 0.0, weights)
+
+    def dropout(self, values: tf.Tensor, rate: float) -> tf.Tensor:
+        """Zeroes a share of the entries, and scales the others to keep the mean."""
+        if self._seed is None or not rate:
+            return values
+        return self.thin(values, rate) / (1 - rate)

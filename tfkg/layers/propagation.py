@@ -1,0 +1,95 @@
+"""Message passing over a whole graph."""
+
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfkg.layers.base import Layer
+from tfkg.layers.noise import Noise
+from tfkg.layers.sparse import Edges, SparseMatrix
+from tfkg.layers.vectors import take, unit
+
+
+class RelationalEdges:
+    """Triples as a matrix from heads to distinct (relation, tail) pairs.
+
+    A message r * e_t is the same for every head that gets it, so it is formed once.
+    """
+
+    def __init__(self, triples: np.ndarray, n_heads: int) -> None:
+        heads, relations, tails = triples.astype(np.int64).T
+        pairs, columns = np.unique((tails << 32) | relations, return_inverse=True)
+        self.edges = Edges(heads, columns, (n_heads, len(pairs)))
+        self._relations = tf.constant(pairs & 0xFFFFFFFF, tf.int32)
+        self._tails = tf.constant(pairs >> 32, tf.int32)
+
+    def messages(self, entities: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
+        return take(relations, self._relations) * take(entities, self._tails)
+
+
+class RelationalPropagation(Layer):
+    """KGIN's aggregation: e_h' = unit(mean over the edges (h, r, t) of r * e_t), hop by hop.
+
+    Called on entity vectors [n_entities, d] and relation vectors [n_relations, d], it returns
+    one [n_items, d] tensor per hop. The last hop is computed for items only.
+
+    Args:
+        triples: (head, relation, tail) rows. Add inverses for messages to flow both ways.
+        n_items: the items are the first entities.
+
+    Call arguments:
+        noise: switches on `edge_dropout` and `message_dropout`.
+
+    >>> layer = RelationalPropagation([[0, 0, 1]], n_entities=2, n_items=1, hops=1)
+    >>> layer(tf.constant([[9.0, 9.0], [3.0, 2.0]]), tf.constant([[1.0, 2.0]]))[0].numpy()
+    array([[0.6, 0.8]], dtype=float32)
+    """
+
+    def __init__(
+        self,
+        triples: np.ndarray,
+        n_entities: int,
+        n_items: int,
+        hops: int,
+        edge_dropout: float = 0.0,
+        message_dropout: float = 0.0,
+        **kwargs: Any,
+    ) -> None:
+        triples = np.asarray(triples).reshape(-1, 3)
+        arguments = {"triples": triples, "n_entities": n_entities, "n_items": n_items, "hops": hops}
+        rates = {"edge_dropout": edge_dropout, "message_dropout": message_dropout}
+        super().__init__(arguments | rates, **kwargs)
+        self.n_items, self.hops = n_items, hops
+        self.edge_dropout, self.message_dropout = edge_dropout, message_dropout
+        triples = triples[np.argsort(triples[:, 0], kind="stable")]
+        self._everyone = RelationalEdges(triples, n_entities)
+        self._items_only = RelationalEdges(triples[triples[:, 0] < n_items], n_items)
+
+    def call(
+        self, entities: tf.Tensor, relations: tf.Tensor, *, noise: Noise | None = None
+    ) -> list[tf.Tensor]:
+        noise = noise or Noise()
+        # No division by degree is needed: unit() gives a sum and a mean the same result.
+        kept = noise.thin(self._everyone.edges.ones(), self.edge_dropout)
+        hops = [(self._everyone, self._everyone.edges.matrix(kept))] * (self.hops - 1)
+        item_edges = self._items_only.edges
+        hops.append((self._items_only, item_edges.matrix(kept[: len(item_edges)])))
+        outputs = []
+        for graph, matrix in hops:
+            summed = matrix @ graph.messages(entities, relations)
+            entities = unit(noise.thin(summed, self.message_dropout))
+            outputs.append(entities[: self.n_items])
+        return outputs
+
+
+def light_propagation(
+    matrix: SparseMatrix, users: tf.Tensor, items: tf.Tensor, hops: int
+) -> tuple[list[tf.Tensor], list[tf.Tensor]]:
+    """LightGCN over a users x items matrix. Returns layers 0 to `hops` of each side."""
+    user_layers, item_layers = [users], [items]
+    for _ in range(hops):
+        users, items = matrix @ items, matrix.T @ users
+        user_layers.append(users)
+        item_layers.append(items)
+    return user_layers, item_layers

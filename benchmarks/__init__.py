@@ -1,0 +1,1 @@
+"""Measurements of speed, memory and accuracy. Run them on a quiet machine."""

@@ -1,0 +1,103 @@
+"""Typed, checked settings. A model's class adds its own, and may change the defaults."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from tfkg.errors import TfkgError, unknown
+
+
+def setting(description: str, **bounds: Any) -> Any:
+    """Describes and bounds a setting, inside `Annotated`."""
+    return Field(description=description, **bounds)
+
+
+# Named types, so that a model can change a default and keep its description and bounds.
+Dim = Annotated[int, setting("Width of the vectors.", ge=1, le=4096)]
+Layers = Annotated[int, setting("Hops of propagation.", ge=1, le=16)]
+Loss = Annotated[Literal["bpr", "bce", "softmax"], setting("The objective.")]
+Negatives = Annotated[int, setting("Items sampled per step for the softmax loss.", ge=1)]
+Temperature = Annotated[
+    float | None, setting("Scores are cosines divided by this; with none, dot products.", gt=0)
+]
+LearningRate = Annotated[float, setting("Adam's step size.", gt=0)]
+BatchSize = Annotated[int | None, setting("Rows per step; with none, sized to the data.", ge=1)]
+Epochs = Annotated[int | None, setting("The most epochs; with none, sized to the data.", ge=1)]
+AdamEpsilon = Annotated[float, setting("Adam's epsilon. A larger one slows rare rows.", gt=0)]
+InitStddev = Annotated[
+    float | None, setting("Spread of the starting vectors; with none, Glorot-uniform.", gt=0)
+]
+Patience = Annotated[int, setting("Epochs without a validation gain before stopping.", ge=1)]
+L2 = Annotated[float, setting("Weight of the L2 penalty.", ge=0)]
+Averaging = Annotated[
+    float, setting("Decay per epoch of the moving average of weights that is kept.", ge=0, lt=1)
+]
+HideTargets = Annotated[bool, setting("Hide a batch's own interactions from its graph.")]
+HistoryDropout = Annotated[float, setting("Share of interactions dropped per step.", ge=0, lt=1)]
+EdgeDropout = Annotated[float, setting("Share of graph edges dropped per step.", ge=0, lt=1)]
+MessageDropout = Annotated[float, setting("Share of each message dropped.", ge=0, lt=1)]
+
+
+class Settings(BaseModel):
+    """A model's whole configuration."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Checks values, which may be text as typed on a command line."""
+        for name in values:
+            if name not in cls.model_fields:
+                raise unknown("setting", name, cls.model_fields)
+        typed = {
+            name: None if isinstance(value, str) and value.lower() in ("none", "null") else value
+            for name, value in values.items()
+        }
+        try:
+            return cls(**typed)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            problem = fault["msg"].removeprefix("Value error, ")
+            where = f" {fault['loc'][0]}={fault['input']!r}" if fault["loc"] else "s"
+            raise TfkgError(f"Bad setting{where}: {problem}.") from None
+
+
+class GradientSettings(Settings):
+    """The settings of every model that is trained by gradient descent."""
+
+    dim: Dim = 64
+    loss: Loss = "softmax"
+    negatives: Negatives = 1024
+    init_stddev: InitStddev = 0.01
+    learning_rate: LearningRate = 0.02
+    # Far above the usual 1e-8, so that a rare item's one gradient does not earn it a full step.
+    adam_epsilon: AdamEpsilon = 1e-4
+    batch_size: BatchSize = None
+    epochs: Epochs = None
+    patience: Patience = 5
+    averaging: Averaging = 0.6
+    l2: L2 = 0.0
+
+
+class TwoTowerSettings(GradientSettings):
+    temperature: Temperature = 0.15
+
+
+class HistorySettings(Settings):
+    """For models that read a user's interactions as part of their input."""
+
+    hide_targets: HideTargets = True
+    history_dropout: HistoryDropout = 0.0
+
+
+# How the papers train: one sampled negative, dot products, and the last weights.
+PAPER_TRAINING = {
+    "loss": "bpr",
+    "temperature": None,
+    "averaging": 0.0,
+    "adam_epsilon": 1e-8,
+    "init_stddev": None,
+    "epochs": 1000,
+    "patience": 50,
+}

@@ -1,0 +1,27 @@
+"""Names a model's variables, so that saved weights do not depend on the order of creation."""
+
+from collections.abc import Iterator, Mapping
+
+import tensorflow as tf
+
+
+def named_variables(model: tf.keras.layers.Layer) -> dict[str, tf.Variable]:
+    """The variables under public attributes, by paths such as "head.branches.item.kernels.0"."""
+    return dict(sorted(_walk(model, ""), key=lambda entry: entry[0]))
+
+
+def _walk(value: object, path: str) -> Iterator[tuple[str, tf.Variable]]:
+    children: Mapping[object, object]
+    if isinstance(value, tf.Variable):
+        yield path[1:], value
+        return
+    if isinstance(value, tf.keras.layers.Layer):
+        children = {name: child for name, child in vars(value).items() if name[0] != "_"}
+    elif isinstance(value, Mapping):
+        children = value
+    elif isinstance(value, list):
+        children = dict(enumerate(value))
+    else:
+        return
+    for name, child in children.items():
+        yield from _walk(child, f"{path}.{name}")

@@ -1,0 +1,48 @@
+"""What one forward pass is asked for."""
+
+from dataclasses import dataclass, field
+
+import tensorflow as tf
+
+from tfkg.layers import Noise
+from tfkg.pipelines.epochs import Batch
+
+
+@dataclass(frozen=True)
+class Examples:
+    """A training batch, with its users and items as rows of the step's `users` and `items`."""
+
+    users: tf.Tensor
+    items: tf.Tensor
+    negatives: tf.Tensor
+    edges: tf.Tensor
+    chances: tf.Tensor
+
+    @property
+    def negative_weights(self) -> tf.Tensor:
+        """Weights under which a mean over the negatives is that of a uniform draw."""
+        return 1 / self.chances / tf.reduce_mean(1 / self.chances)
+
+
+@dataclass(frozen=True)
+class Step:
+    """The distinct users and items to encode. At inference there are no examples and no noise."""
+
+    users: tf.Tensor
+    items: tf.Tensor
+    examples: Examples | None = None
+    noise: Noise = field(default_factory=Noise)
+
+    @classmethod
+    def of(cls, batch: Batch, training: bool = True) -> "Step":
+        users, user_rows = tf.unique(batch["user"])
+        items, item_rows = tf.unique(tf.concat([batch["negative"], batch["item"]], axis=0))
+        n_negatives = tf.size(batch["negative"])
+        examples = Examples(
+            users=user_rows,
+            items=item_rows[n_negatives:],
+            negatives=item_rows[:n_negatives],
+            edges=batch["edge"],
+            chances=batch.get("chance", tf.ones([n_negatives])),
+        )
+        return cls(users, items, examples, Noise(batch["seed"] if training else None))

@@ -1,0 +1,147 @@
+"""KeCAIN."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, Self
+
+import numpy as np
+import tensorflow as tf
+from pydantic import model_validator
+from scipy import sparse
+
+from tfkg.layers import CategoryWeighting, CausalHead, Intents, cluster_items, unit
+from tfkg.layers.vectors import take
+from tfkg.models.core.causal import BranchWeight, C, c_grid, gated
+from tfkg.models.core.settings import Temperature, setting
+from tfkg.models.core.step import Step
+from tfkg.models.core.two_tower import Towers
+from tfkg.models.kgin import KGIN, KGINSettings
+
+
+class KeCAINSettings(KGINSettings):
+    masked_intents: Annotated[int, setting("Intents that train but get no weight.", ge=0)] = 0
+    categories: Annotated[int, setting("Item clusters; 0 drops the category path.", ge=0)] = 20
+    clustering: Annotated[
+        Literal["auto", "kmeans", "spectral"],
+        setting("auto takes the items' `category` column if there is one, and else k-means."),
+    ] = "auto"
+    causal: Annotated[bool, setting("Use the causal head. Without it the model is KGUIN.")] = True
+    item_branch: Annotated[bool, setting("Keep the head's item branch.")] = True
+    user_branch: Annotated[bool, setting("Keep the head's user branch.")] = True
+    kg_branch: Annotated[bool, setting("Keep the head's graph branch.")] = True
+    branch_width: Annotated[int, setting("Hidden units in a branch; 0 is linear.", ge=0)] = 32
+    item_weight: BranchWeight = 1e-3
+    user_weight: BranchWeight = 1e-3
+    kg_weight: BranchWeight = 1e-3
+    c: C = None
+    temperature: Temperature = 0.1
+
+    @model_validator(mode="after")
+    def _leave_an_intent(self) -> Self:
+        if self.masked_intents >= self.intents:
+            raise ValueError("masked_intents must be fewer than intents")
+        return self
+
+
+class KeCAIN(KGIN):
+    """KGIN's intents, plus histories weighted by category and a causal head against popularity."""
+
+    citation = "Knowledge-Enhanced User Cognitive Intent Network (KeCAIN)"
+    departures = (
+        "Its equations are reconstructed from the paper's prose and from KGIN and MACR. So are "
+        "the paper preset's settings, what items are clustered on, and the graph branch."
+    )
+    defaults = KeCAINSettings
+
+    def wire(self) -> None:
+        super().wire()
+        settings, data = self.settings, self.data
+        self.weighting = None
+        if settings.categories:
+            pairs = data.positives
+            self.weighting = CategoryWeighting(pairs.users, pairs.items, data.n_items)
+        self.head = None
+        if settings.causal:
+            widths = {"item": settings.dim, "user": settings.dim, "kg": settings.dim + 1}
+            kept = {
+                name: width for name, width in widths.items() if getattr(settings, f"{name}_branch")
+            }
+            self.head = CausalHead(kept, settings.branch_width, seed=self.next_seed())
+            self.head.c.assign(settings.c or 0.0)
+        degrees = np.bincount(data.graph.triples[:, ::2].ravel(), minlength=data.n_items)
+        self._log_degrees = tf.constant(np.log1p(degrees[: data.n_items, None]), tf.float32)
+
+    def make_intents(self) -> Intents:
+        settings, n_relations = self.settings, 2 * self.data.graph.n_relations
+        return Intents(
+            settings.intents,
+            n_relations,
+            settings.dim,
+            masked=settings.masked_intents,
+            seed=self.next_seed(),
+        )
+
+    def prepare(self) -> None:
+        if not self.weighting:
+            return
+        settings, data = self.settings, self.data
+        categories = data.catalogue.categories() if settings.clustering == "auto" else None
+        if categories is None:
+            heads, _, tails = data.graph.with_inverses().T
+            links = (np.ones(len(heads), np.float32), (heads, tails))
+            attributes = sparse.csr_array(links, shape=(data.graph.n_entities,) * 2)[: data.n_items]
+            audiences = data.positives.matrix(data.n_users, data.n_items).T
+            method: Literal["kmeans", "spectral"] = (
+                "spectral" if settings.clustering == "spectral" else "kmeans"
+            )
+            categories = cluster_items(
+                [audiences, attributes], settings.categories, method, self.seed
+            )
+        self.weighting.assign(categories)
+
+    def encode(self, step: Step) -> Towers:
+        return self._both_paths(self.item_hops(step), step)
+
+    def _both_paths(self, hops: list[tf.Tensor], step: Step) -> Towers:
+        """In each layer, adds the category path's vectors to the intent path's."""
+        if not self.weighting:
+            return self.intent_path(hops, step)
+        visible = self.visible(step)
+        history = self.interactions.matrix(visible, rows=step.users)
+        weighted = self.interactions.matrix(self.weighting(visible))
+        items = hops[0]
+        by_category = unit(weighted @ items)
+        senders = self.users.vectors if self.users else by_category
+        users = take(senders, step.users)
+        user_layers, item_layers = [users] if self.users else [], [items]
+        for n, hop in enumerate(hops[1:]):
+            if n:
+                senders, by_category = by_category, unit(weighted @ items)
+            users = self.through_intents(history @ items, users, step) + take(
+                by_category, step.users
+            )
+            items = hop + unit(weighted.T @ senders)
+            user_layers.append(users)
+            item_layers.append(items)
+        return Towers(
+            tf.add_n(user_layers), take(tf.add_n(item_layers), step.items), self.independence()
+        )
+
+    def towers(self, step: Step) -> Towers:
+        hops = self.item_hops(step)
+        raw = self._both_paths(hops, step)
+        towers = self.scaled(self.penalised(raw, step))
+        if not self.head:
+            return towers
+        graph_part = take(tf.add_n(hops[1:]), step.items)
+        features = {
+            "user": raw.users,
+            "item": raw.items,
+            "kg": tf.concat([graph_part, tf.gather(self._log_degrees, step.items)], axis=1),
+        }
+        weights = {name: getattr(self.settings, f"{name}_weight") for name in features}
+        return gated(self.head, towers, features, weights, step)
+
+    def dials(self) -> dict[str, tuple[tf.Variable, Sequence[float]]]:
+        if not self.head or self.settings.c is not None:
+            return {}
+        return {"c": (self.head.c, c_grid(self))}

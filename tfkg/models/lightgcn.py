@@ -1,0 +1,48 @@
+"""LightGCN."""
+
+import tensorflow as tf
+
+from tfkg.layers import light_propagation
+from tfkg.layers.vectors import take
+from tfkg.models.core.settings import PAPER_TRAINING, HistorySettings, Layers, TwoTowerSettings
+from tfkg.models.core.step import Step
+from tfkg.models.core.two_tower import Towers, TwoTower
+
+
+class LightGCNSettings(HistorySettings, TwoTowerSettings):
+    layers: Layers = 3
+
+
+class LightGCN(TwoTower):
+    """User and item vectors averaged over hops of the interaction graph."""
+
+    citation = (
+        "He et al., LightGCN: Simplifying and Powering Graph Convolution Network for "
+        "Recommendation, SIGIR 2020"
+    )
+    departures = "An epoch walks through all interactions; the authors' sampler draws users evenly."
+    defaults = LightGCNSettings
+    paper = PAPER_TRAINING | {
+        "batch_size": 2048,
+        "learning_rate": 1e-3,
+        "l2": 1e-4,
+        "init_stddev": 0.1,
+        "hide_targets": False,
+    }
+
+    def wire(self) -> None:
+        self.users = self.table(self.data.n_users)
+        self.items = self.table(self.data.n_items)
+
+    def encode(self, step: Step) -> Towers:
+        matrix = self.interactions.matrix(
+            self.interactions.symmetric_normalised(self.visible(step))
+        )
+        users, items = light_propagation(
+            matrix, self.users.vectors, self.items.vectors, self.settings.layers
+        )
+        return Towers(
+            take(tf.add_n(users), step.users) / len(users),
+            take(tf.add_n(items), step.items) / len(items),
+            self.l2(self.users(step.users), self.items(step.items), step),
+        )

@@ -1,0 +1,9 @@
+"""Fitting: early stopping, weight averaging, choosing c, and the refit."""
+
+from tfkg.backend import load_tensorflow
+
+load_tensorflow()
+
+from tfkg.training.fitting import Fit, fit, refit
+
+__all__ = ["Fit", "fit", "refit"]

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+MODEL ?= kecain
+DATA ?= ml-100k
+ARGS ?=
+
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+
+.PHONY: help install train test lint bench
+
+help:
+	@echo "make train MODEL=kecain [DATA=ml-100k] [ARGS=...]  train, evaluate and export"
+	@echo "make test | lint | bench | install"
+
+install: $(INSTALLED)
+
+$(INSTALLED): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tfkg needs Python 3.11 or newer. Try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.txt --editable .
+	@touch $@
+
+train: $(INSTALLED)
+	@$(BIN)/tfkg train "$$MODEL" --data "$$DATA" --export "saved_models/$$MODEL" $(ARGS)
+
+test: $(INSTALLED)
+	$(BIN)/pytest $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.training_step $(ARGS)
+
+# Passed through the environment, so that a folder's name is never read as shell code.
+export MODEL DATA

@@ -1,0 +1,82 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import python, write
+from tfkg.cli import main
+from tfkg.models import MODELS
+
+
+@pytest.fixture
+def tfkg(capsys):
+    def run(*arguments, status=0):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed.err if status else printed.out
+
+    return run
+
+
+def test_train_evaluate_and_export(tfkg):
+    printed = tfkg(
+        "train", "mf", "--data", "toy", "--epochs", 2, "--set", "dim=8", "--export", "served"
+    )
+    metrics = json.loads(Path("runs/mf-toy-1/metrics.json").read_text())
+    assert f"{metrics['test']['recall@20']:.4f}" in printed
+    assert "popular" in printed
+    assert " No. " in printed
+    assert json.loads(tfkg("evaluate", "runs/mf-toy-1", "--json"))["test"] == metrics["test"]
+    assert "recall@5" in tfkg("evaluate", "runs/mf-toy-1", "-k", 5)
+    assert tfkg("export", "runs/mf-toy-1", "--to", "served").strip() == "served/2"
+
+
+def test_data_and_models_as_json(tfkg):
+    counts = json.loads(tfkg("data", "toy", "--json"))
+    assert [counts[key] for key in ("users", "items", "interactions", "triples")] == [
+        400,
+        240,
+        6400,
+        744,
+    ]
+    assert [model["name"] for model in json.loads(tfkg("models", "--json"))] == list(MODELS)
+    assert "masked_intents" in tfkg("models", "KeCAIN")
+
+
+def test_titles_are_not_markup_or_terminal_codes(tfkg):
+    files = {
+        "interactions.csv": "user_id,item_id\nu,a\nu,b\nu,c\nv,b\n",
+        "items.csv": "item_id,title\na,[red]x[/b] :smile: \x1b[2J\n",
+    }
+    tfkg("train", "popular", "--data", write("shop", files), "--out", "run")
+    assert "[red]x[/b] :smile:  [2J" in tfkg("recommend", "run", "--user", "v")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train kecian", "Did you mean 'kecain'"),
+        ("train mf --data toy --set dims=3", "Did you mean 'dim'"),
+        ("train mf --data toy --set seed=3", "Unknown setting 'seed'"),
+        ("train mf --data toy --set dim", "KEY=VALUE"),
+        ("train mf --data toy --seed -1", "seed must be"),
+        ("train mf --data no/where", "no folder"),
+        ("evaluate nothing", "not a finished run"),
+        ("recommend {run}", "either --user"),
+        ("recommend {run} --user nobody", "no user 'nobody'"),
+        ("recommend {run} --user user1 -k 0", "k must be"),
+        ("recommend {run} --all --output x.txt", ".csv or .parquet"),
+    ],
+)
+def test_mistakes_get_a_message_and_leave_nothing(tfkg, saved_run, arguments, message):
+    assert message in tfkg(*arguments.format(run=saved_run.path).split(), status=1)
+    assert not list(Path().glob("*/*"))
+
+
+@pytest.mark.parametrize("arguments", ["--help", "data toy", "recommend {run} --user user1"])
+def test_light_commands_load_no_tensorflow(saved_run, arguments):
+    result = python("-X", "importtime", "-m", "tfkg", *arguments.format(run=saved_run.path).split())
+    assert "tfkg.cli" in result.stderr
+    assert "tensorflow" not in result.stderr

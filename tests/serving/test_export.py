@@ -1,0 +1,50 @@
+import json
+
+import numpy as np
+
+import tfkg
+from tests.helpers import ROOT, close, frame, python
+
+
+def ask(export, *requests):
+    client = ROOT / "tests/serving/session_client.py"
+    return json.loads(python(client, export, json.dumps(requests)).stdout)
+
+
+def test_a_session_gives_the_lists_of_the_command_line(saved_run):
+    users = [f"user{n}" for n in range(30)]
+    lists, scores = ask(
+        saved_run.export("model", k=7),
+        ["serving_default", {"user_id": users}],
+        ["score", {"user_id": users[:3], "item_id": ["film1", "film9", "no such film"]}],
+    )
+    printed = python(
+        "-m", "tfkg", "recommend", saved_run.path, "--user", "user0", "-k", 7, "--json"
+    )
+    assert lists["item_ids"][0] == [row["item_id"] for row in json.loads(printed.stdout)]
+    for user, item_ids, values in zip(users, lists["item_ids"], lists["scores"], strict=True):
+        expected = saved_run.recommend(user, 7)
+        assert item_ids == expected["item_id"].tolist()
+        close(values, expected["score"])
+    close(scores["scores"][:2], saved_run.score(users[:2], ["film1", "film9"]))
+    assert scores["known_item"] == [True, True, False]
+
+
+def test_short_lists_ties_and_strangers():
+    pairs = [("Müller", "a"), ("Müller", "b"), ("v", "b"), ("v", "c"), ("w", "d"), ("w", "b")]
+    run = tfkg.train("popular", tfkg.Data.from_frames(frame(pairs)), test_share=0, verbose=False)
+    (lists,) = ask(run.export("model", k=5), ["serving_default", {"user_id": ["Müller", "?"]}])
+    assert lists["item_ids"] == [["c", "d", "", "", ""], ["b", "a", "c", "d", ""]]
+    assert lists["known_user"] == [True, False]
+    assert np.isfinite(lists["scores"]).all()
+    assert run.recommend("Müller")["item_id"].tolist() == ["c", "d"]
+
+
+def test_versions_count_up_and_the_graph_holds_no_table():
+    sizes = []
+    for version, n in enumerate((300, 3000), 1):
+        data = tfkg.Data.from_frames(frame([(item // 3, item) for item in range(n)]))
+        export = tfkg.train("popular", data, verbose=False).export("model")
+        assert export.name == str(version)
+        sizes.append((export / "saved_model.pb").stat().st_size)
+    assert sizes[1] < 1.01 * sizes[0]

@@ -1,0 +1,3 @@
+from tfkg.cli import main
+
+main()

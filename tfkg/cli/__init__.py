@@ -1,0 +1,28 @@
+"""The tfkg command. Each command imports what it needs when it runs, so that help is instant."""
+
+import sys
+
+import typer
+
+from tfkg.cli import inspect, train, use
+from tfkg.console import say
+from tfkg.errors import TfkgError
+
+app = typer.Typer(
+    help="Recommendation with knowledge graphs.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (train.train, use.evaluate, use.recommend, use.export, inspect.data, inspect.models):
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="tfkg")
+    except (TfkgError, OSError) as fault:
+        say(f"Error: {fault}")
+        sys.exit(1)

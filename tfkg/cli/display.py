@@ -1,0 +1,81 @@
+"""Results, on standard output."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from tfkg.runs import Run
+    from tfkg.runs.record import Metrics
+
+stdout = Console(markup=False, highlight=False, emoji=False)
+PIPED_WIDTH = 200
+
+
+def _printable(text: object) -> str:
+    """Titles are users' text: a control character in one must not drive the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(text))
+
+
+def show(text: str) -> None:
+    stdout.print(_printable(text), soft_wrap=True)
+
+
+def show_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def show_table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1
+) -> None:
+    """The first `text_columns` are set left, and the others right."""
+    table = Table(box=box.SIMPLE_HEAD)
+    for n, header in enumerate(headers):
+        table.add_column(header, justify="left" if n < text_columns else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*map(_printable, row))
+    # Piped output is not wrapped to a terminal that is not there.
+    console = (
+        stdout if stdout.is_terminal else Console(width=PIPED_WIDTH, markup=False, emoji=False)
+    )
+    console.print(table)
+
+
+def show_metrics(run: "Run", metrics: "Metrics", baseline: "Metrics") -> None:
+    record = run.record
+    chosen = {"epoch": record.epochs} if record.epochs else {}
+    choices = ", ".join(f"{name} = {value:g}" for name, value in (chosen | record.dials).items())
+    show(f"{record.model} on {record.data}" + (f"; validation chose {choices}" if choices else ""))
+    parts = [part for part, values in metrics.items() if values]
+    columns = [source[part] for part in parts for source in (metrics, baseline)]
+    show_table(
+        ["", *(f"{part}\n{name}" for part in parts for name in (record.model, "popular"))],
+        (
+            [name, *(f"{column[name]:.{1 if 'popularity' in name else 4}f}" for column in columns)]
+            for name in sorted(
+                metrics[parts[0]], key=lambda name: -int(name.partition("@")[2] or 0)
+            )
+        ),
+    )
+    if "test" in record.refit_on:
+        show(
+            "The saved model was then refitted on every row. These metrics describe the fit before."
+        )
+    elif record.refit_on:
+        show("Test is scored after a refit on train and validation; validation, before it.")
+
+
+def show_recommendations(recommendations: "pd.DataFrame") -> None:
+    rows = recommendations.itertuples()
+    show_table(
+        ["", "item", "title", "score"],
+        ([n, row.item_id, row.title, f"{row.score:.3f}"] for n, row in enumerate(rows, 1)),
+        text_columns=3,
+    )

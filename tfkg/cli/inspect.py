@@ -1,0 +1,51 @@
+"""The commands that describe data and models."""
+
+from typing import Annotated
+
+from typer import Argument
+
+import tfkg
+from tfkg.cli.display import show, show_json, show_table
+from tfkg.cli.options import DATA_HELP, Json, MinRating
+
+
+def data(
+    name: Annotated[str, Argument(metavar="NAME|DIR", help=DATA_HELP)],
+    min_rating: MinRating = None,
+    as_json: Json = False,
+) -> None:
+    """Say what was read, kept and set aside."""
+    loaded = tfkg.load_data(name, min_rating=min_rating)
+    summary = loaded.summary()
+    if as_json:
+        show_json(summary)
+        return
+    show(loaded.label)
+    counts = ([key, f"{value:,}"] for key, value in summary.items() if isinstance(value, int))
+    show_table(["", "count"], counts)
+    for note in loaded.notes:
+        show(note)
+
+
+def models(
+    name: Annotated[
+        str | None, Argument(metavar="[MODEL]", help="Show this one's settings.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """List the zoo, or one model's settings."""
+    from tfkg.models import MODELS, model_class
+
+    chosen = [model_class(name)] if name else MODELS.values()
+    described = [model.describe() for model in chosen]
+    if as_json:
+        show_json(described)
+    elif name:
+        (model,) = described
+        for line in (model["summary"], model["citation"], model["departures"]):
+            show(line)
+        rows = ([key, *values.values()] for key, values in model["settings"].items())
+        show_table(["setting", "default", "paper", "meaning"], rows, text_columns=4)
+    else:
+        rows = ([m["name"], m["kind"], "yes" * m["needs_graph"], m["summary"]] for m in described)
+        show_table(["model", "kind", "graph", "what it is"], rows, text_columns=4)

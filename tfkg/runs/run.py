@@ -1,0 +1,158 @@
+"""A trained model with all that is needed to use it."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from tfkg.data import Pairs, Split, TrainingData
+from tfkg.errors import TfkgError
+from tfkg.evaluation import VectorScorer, popularity_scorer, top_unseen
+from tfkg.evaluation.top_k import NO_ITEM
+from tfkg.runs import storage
+from tfkg.runs.folders import claimed
+from tfkg.runs.lists import write_lists
+from tfkg.runs.record import Metrics, Part, Record
+from tfkg.runs.scoring import score_part
+
+if TYPE_CHECKING:
+    from tfkg.models import Recommender
+
+PathLike = str | os.PathLike[str]
+MAX_K = 100_000
+
+
+def load_run(path: PathLike) -> "Run":
+    """Reopens a saved run. It needs none of the data files that it was trained from."""
+    folder = Path(path)
+    record, metrics = storage.read_record(folder)
+    return Run(record, metrics, storage.read_split(folder, record.split), path=folder)
+
+
+class Run:
+    """What `train` and `load_run` return.
+
+    Attributes:
+        metrics: {"validation": {...}, "test": {...}}, with keys such as "recall@20".
+        record: how the run was made.
+        path: the folder that it is saved in, if any.
+    """
+
+    def __init__(
+        self,
+        record: Record,
+        metrics: Metrics,
+        split: Split,
+        *,
+        model: "Recommender | None" = None,
+        path: Path | None = None,
+    ) -> None:
+        self.record, self.metrics, self.split, self.path = record, metrics, split, path
+        self.catalogue = split.train.catalogue
+        self._model = model
+
+    def __repr__(self) -> str:
+        return f"Run({self.record.model} on {self.record.data})"
+
+    @cached_property
+    def data(self) -> TrainingData:
+        """What the final model was trained on."""
+        return self.split.training_data(*self.record.refit_on)
+
+    @cached_property
+    def seen(self) -> Pairs:
+        """Every pair that is known, whichever part it fell in. None is ever recommended."""
+        return self.split.train.pairs | self.split.valid | self.split.test
+
+    @property
+    def model(self) -> "Recommender":
+        """The Keras model. A saved run builds it, and loads TensorFlow, on first use."""
+        if self._model is None:
+            from tfkg.models import model_class
+
+            assert self.path
+            record = self.record
+            model = model_class(record.model)(self.data, seed=record.seed, **record.settings)
+            with storage.reading(self.path / storage.WEIGHTS) as path:
+                weights = storage.read_arrays(path)
+                for name, variable in model.state().items():
+                    variable.assign(weights[name])
+            self._model = model
+        return self._model
+
+    @cached_property
+    def scorer(self) -> VectorScorer:
+        if self._model is None and self.path:
+            return VectorScorer(**storage.read_arrays(self.path / storage.VECTORS))
+        return self.model.scorer()
+
+    def evaluate(self, k: int | Sequence[int] = 20, *, baseline: bool = False) -> Metrics:
+        """Scores afresh, at any cut-offs, the parts that the final model was not trained on.
+
+        Args:
+            baseline: score the most-popular model instead.
+        """
+        ks = [_checked_k(each) for each in np.atleast_1d(k).tolist()]
+        scorer = popularity_scorer(self.data) if baseline else self.scorer
+        parts: tuple[Part, ...] = ("validation", "test")
+        return {
+            part: score_part(scorer, self.split, part, self.data, ks)
+            for part in parts
+            if part not in self.record.refit_on
+        }
+
+    def recommend(self, user: str, k: int = 10) -> pd.DataFrame:
+        """The user's best k new items, with columns item_id, title and score."""
+        users = self.catalogue.find_users([user])
+        _, items, scores = next(top_unseen(self.scorer, users, self.seen, _checked_k(k)))
+        listed = items != NO_ITEM
+        return pd.DataFrame(
+            {
+                "item_id": self.catalogue.item_ids[items[listed]],
+                "title": self.catalogue.titles(items[listed]),
+                "score": scores[listed],
+            }
+        )
+
+    def recommend_all(self, output: PathLike, k: int = 10) -> None:
+        """Writes every user's list to a .csv or .parquet file: user_id, item_id, rank, score."""
+        n_users = len(self.catalogue.user_ids)
+        blocks = top_unseen(self.scorer, np.arange(n_users), self.seen, _checked_k(k))
+        write_lists(blocks, self.catalogue, Path(output))
+
+    def score(self, users: Sequence[str], items: Sequence[str]) -> np.ndarray:
+        """The score of each (user, item) pair."""
+        if len(users) != len(items):
+            raise TfkgError(
+                f"Pairs need as many users as items, not {len(users)} and {len(items)}."
+            )
+        return self.scorer.pairs(self.catalogue.find_users(users), self.catalogue.find_items(items))
+
+    def export(self, to: PathLike, k: int = 10) -> Path:
+        """Writes a SavedModel that returns k items to `to/<next version>`, and returns that."""
+        from tfkg.serving import export
+
+        return export(self.scorer, self.data, self.seen, Path(to), _checked_k(k))
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        with claimed(Path(path), overwrite) as folder:
+            self.write(folder)
+        self.path = Path(path)
+
+    def write(self, folder: Path) -> None:
+        """Writes the run's files into a folder that has been claimed for it."""
+        storage.write_split(folder, self.split)
+        weights = {name: variable.numpy() for name, variable in self.model.state().items()}
+        storage.write_arrays(folder / storage.WEIGHTS, weights)
+        storage.write_arrays(folder / storage.VECTORS, vars(self.scorer))
+        storage.write_record(folder, self.record, self.metrics)
+
+
+def _checked_k(k: int) -> int:
+    if not 1 <= k <= MAX_K:
+        raise TfkgError(f"k must be from 1 to {MAX_K:,}, not {k}.")
+    return k

@@ -1,0 +1,110 @@
+"""The files of a run folder: JSON, Parquet and plain arrays, never a pickle."""
+
+import json
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfkg import __version__
+from tfkg.data import Graph, Pairs, Split, TrainingData
+from tfkg.data.catalogue import Catalogue
+from tfkg.errors import TfkgError
+from tfkg.files import written_whole
+from tfkg.runs.record import Metrics, Record
+
+FORMAT = 1
+RECORD, METRICS = "run.json", "metrics.json"
+WEIGHTS, VECTORS, PAIRS = "weights.npz", "vectors.npz", "data/pairs.npz"
+PARTS = ("train", "valid", "test")
+PAIR_FIELDS = ("users", "items", "labels")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Path]:
+    try:
+        yield path
+    except TfkgError:
+        raise
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as fault:
+        cause = str(fault).partition("\n")[0]
+        raise TfkgError(f"The run is damaged: {path} cannot be read ({cause}).") from fault
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    with written_whole(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    with reading(path), path.open("rb") as file, np.load(file) as arrays:
+        return dict(arrays)
+
+
+def write_json(path: Path, value: object) -> None:
+    with written_whole(path) as scratch:
+        scratch.write_text(json.dumps(value, indent=1) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    with reading(path):
+        return json.loads(path.read_bytes())
+
+
+def write_record(folder: Path, record: Record, metrics: Metrics) -> None:
+    """Call this last: run.json is what marks a run as complete."""
+    write_json(folder / METRICS, metrics)
+    write_json(folder / RECORD, {"format": FORMAT, "tfkg": __version__, **record.model_dump()})
+
+
+def read_record(folder: Path) -> tuple[Record, Metrics]:
+    if not (folder / RECORD).is_file():
+        raise TfkgError(f"{folder} is not a finished run: it has no {RECORD}.")
+    fields = read_json(folder / RECORD)
+    with reading(folder / RECORD):
+        if int(fields["format"]) > FORMAT:
+            raise TfkgError(
+                f"{folder} was saved by a newer tfkg (format {fields['format']}; this one reads up "
+                f"to {FORMAT}). Upgrade tfkg to open it."
+            )
+        return Record.model_validate(fields), read_json(folder / METRICS)
+
+
+def write_split(folder: Path, split: Split) -> None:
+    catalogue, graph = split.train.catalogue, split.train.graph
+    frames = {
+        "users": catalogue.users.assign(user_id=catalogue.user_ids),
+        "items": catalogue.items.assign(item_id=catalogue.item_ids),
+        "entities": pd.DataFrame({"entity_id": graph.entity_ids}),
+        "relations": pd.DataFrame({"relation_id": graph.relation_ids}),
+    }
+    for name, frame in frames.items():
+        with written_whole(folder / f"data/{name}.parquet") as scratch:
+            frame.to_parquet(scratch, index=False)
+    parts = zip(PARTS, (split.train.pairs, split.valid, split.test), strict=True)
+    arrays = {
+        f"{part}_{field}": getattr(pairs, field) for part, pairs in parts for field in PAIR_FIELDS
+    }
+    write_arrays(folder / PAIRS, arrays | {"triples": graph.triples})
+
+
+def read_split(folder: Path, rule: str) -> Split:
+    def table(name: str, id_column: str) -> tuple[pd.Index, pd.DataFrame]:
+        with reading(folder / f"data/{name}.parquet") as path:
+            frame = pd.read_parquet(path)
+            return pd.Index(frame.pop(id_column)), frame
+
+    (user_ids, users), (item_ids, items) = table("users", "user_id"), table("items", "item_id")
+    arrays = read_arrays(folder / PAIRS)
+    train, valid, test = (
+        Pairs(*(arrays[f"{part}_{name}"] for name in PAIR_FIELDS)) for part in PARTS
+    )
+    graph = Graph(
+        arrays["triples"], table("entities", "entity_id")[0], table("relations", "relation_id")[0]
+    )
+    catalogue = Catalogue(user_ids, item_ids, users, items)
+    return Split(TrainingData(catalogue, graph, train), valid, test, rule)

@@ -1,0 +1,9 @@
+"""SavedModels for TF Serving."""
+
+from tfkg.backend import load_tensorflow
+
+load_tensorflow()
+
+from tfkg.serving.export import export
+
+__all__ = ["export"]

@@ -11,7 +11,7 @@ from tfkg.models import KGIN, Step, Towers
 class PerEdgeKGIN(KGIN):
     def wire(self) -> None:
         super().wire()
-        self._triples = tf.unstack(tf.constant(self.data.graph.with_inverses()), axis=1)
+        self._triples = tf.unstack(tf.constant(self.data.graph.with_inverses), axis=1)
 
     def encode(self, step: Step) -> Towers:
         heads, relation_ids, tails = self._triples

@@ -1,9 +1,6 @@
 """Times one KGIN training step, sparse and per edge: python -m benchmarks.training_step [DATA]."""
 
-import statistics
 import sys
-import time
-from collections.abc import Callable
 
 import tfkg
 from tfkg.models import KGIN, Recommender
@@ -13,18 +10,9 @@ import tensorflow as tf
 import tensorflow_recommenders as tfrs
 
 from benchmarks.per_edge import PerEdgeKGIN
+from benchmarks.timing import TIMED, median_seconds
 
-WARM_UP, TIMED = 2, 5
 RETRIEVAL_ROWS = 8192
-
-
-def median_seconds(action: Callable[[], object]) -> float:
-    times = []
-    for _ in range(WARM_UP + TIMED):
-        started = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - started)
-    return statistics.median(times[WARM_UP:])
 
 
 def step_seconds(model: Recommender) -> float:

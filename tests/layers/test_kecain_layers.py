@@ -11,8 +11,8 @@ from tfkg.layers import (
     CategoryWeighting,
     CausalHead,
     Intents,
-    categories,
     cluster_items,
+    clustering,
     distance_correlation,
 )
 
@@ -69,7 +69,7 @@ def test_category_weights_of_the_papers_example():
 
 @pytest.mark.parametrize("method", ["kmeans", "spectral"])
 def test_clustering_finds_planted_groups(method, monkeypatch):
-    monkeypatch.setattr(categories, "SPECTRAL_SAMPLE", 40)
+    monkeypatch.setattr(clustering, "SPECTRAL_SAMPLE", 40)
     groups = np.arange(90) % 3
     chance = np.where(groups[:, None] == np.arange(120) % 3, 0.7, 0.02)
     features = sparse.csr_array(np.random.default_rng(0).random(chance.shape) < chance, dtype=float)

@@ -9,6 +9,12 @@ from tfkg import layers
 from tfkg.layers.base import Layer
 
 ARGUMENTS = {
+    "Aggregator": (3, "concat"),
+    "CrossCompress": (3, True),
+    "KnowledgeAttention": (3, False),
+    "NeighbourAggregation": (3, 2, 4, "bi-interaction"),
+    "TailPredictor": (3, 2, 2, "code"),
+    "TransR": (2, 3),
     "CategoryWeighting": ([0, 0], [0, 1], 2),
     "CausalHead": ({"user": 3, "item": 2}, 4),
     "EmbeddingTable": (5, 3),
@@ -42,11 +48,19 @@ class Mine(keras.Model):
         self.intents = layers.Intents(2, 2, 4)
         self.weighting = layers.CategoryWeighting([0, 1], [0, 1], 2)
         self.head = layers.CausalHead({"item": 4}, hidden=3)
+        self.attention = layers.KnowledgeAttention(4)
+        self.cross = layers.CrossCompress(4, True, True)
+        self.aggregation = layers.NeighbourAggregation(4, depth=1, neighbours=1)
 
     def call(self, ids):
         hops = self.hops(self.entities.vectors, self.relations.vectors)
         items = tf.gather(sum(hops) * self.weighting(tf.ones(2))[:, None], ids)
         users = self.intents(self.entities(ids), self.relations.vectors)
+        sets = tf.constant([[[0, 0, 2]], [[1, 1, 2]]])
+        tables = self.entities.vectors, self.relations.vectors
+        users += self.attention(*tables, sets, tf.ones([2, 1]))
+        near = self.aggregation([items[None], users[None]], [ids[None]], tf.zeros([1, 2, 1]))
+        items, _ = self.cross(items, near[0, :, 0])
         users, items, _ = self.head(users, items, {"item": items}, counterfactual=True)
         return layers.dot(users, items)
 

@@ -17,10 +17,17 @@ def all_scores(model):
 
 
 @pytest.mark.parametrize("name", LEARNED)
-def test_learns_the_planted_tastes_and_reopens(name, toy):
+def test_ranks_the_planted_tastes_and_reopens(name, toy):
     run = tfkg.train(name, toy, out="run", epochs=8, verbose=False)
     assert run.metrics["test"]["recall@20"] > 3 * run.record.baseline["test"]["recall@20"]
     close(all_scores(tfkg.load_run("run").model), all_scores(run.model))
+
+
+@pytest.mark.parametrize("name", LEARNED)
+def test_tells_planted_clicks_apart(name, toy):
+    run = tfkg.train(name, toy, task="click", epochs=12, verbose=False)
+    for metric in ("auc", "f1"):
+        assert run.metrics["test"][metric] > run.record.baseline["test"][metric] + 0.1
 
 
 @pytest.mark.parametrize("name", LEARNED)

@@ -42,7 +42,7 @@ def naive_scores(model):
     all_users, all_items, graph_part = weights.get("users.table", 0), items, 0
     for _ in range(model.settings.layers):
         summed = np.zeros_like(entities)
-        for head, relation, tail in data.graph.with_inverses():
+        for head, relation, tail in data.graph.with_inverses:
             summed[head] += relations[relation] * entities[tail]
         entities = naive_unit(summed)
         gates = 1 + softmax(users @ intents.T) @ intents
@@ -56,7 +56,7 @@ def naive_scores(model):
         first, second = (weights[f"head.branches.{name}.kernels.{n}"] for n in (0, 1))
         return sigmoid(np.maximum(features @ first, 0) @ second)
 
-    degrees = np.bincount(data.graph.with_inverses()[:, 0])[:n_items, None]
+    degrees = np.bincount(data.graph.with_inverses[:, 0])[:n_items, None]
     item_gates = gate("item", all_items) * gate("kg", np.hstack([graph_part, np.log1p(degrees)]))
     match = all_users @ all_items.T
     if model.settings.temperature:

@@ -4,8 +4,17 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tfkg
+from tests.helpers import frame
 from tfkg.data import Pairs
-from tfkg.pipelines import NegativeSampler, SharedNegativeSampler, interaction_batches
+from tfkg.pipelines import (
+    NegativeSampler,
+    SharedNegativeSampler,
+    fresh_negatives,
+    given_negatives,
+    interaction_batches,
+    shared_negatives,
+)
 
 
 def epoch(dataset):
@@ -27,18 +36,24 @@ def test_negatives_are_uniform_over_the_items_that_a_user_lacks(histories):
 
 def test_each_pass_is_a_new_epoch_that_can_be_repeated(toy_split):
     data = toy_split.train
-    dataset = interaction_batches(data, 1000, seed=3)
+    dataset = interaction_batches(data, 1000, fresh_negatives(data), seed=3)
     first, second = epoch(dataset), epoch(dataset)
     assert sorted(first["edge"]) == sorted(second["edge"]) == list(range(len(data.positives)))
     assert first["item"] == data.positives.items[first["edge"]].tolist()
     assert first["edge"] != second["edge"]
-    assert second == epoch(interaction_batches(data, 1000, seed=3, first_epoch=1))
-    assert first != epoch(interaction_batches(data, 1000, seed=4))
+    assert second == epoch(
+        interaction_batches(data, 1000, fresh_negatives(data), seed=3, first_epoch=1)
+    )
+    assert first != epoch(interaction_batches(data, 1000, fresh_negatives(data), seed=4))
 
 
 def test_shared_negatives_are_distinct(toy_split):
     for wanted, expected in ((50, 50), (10_000, toy_split.train.n_items)):
-        batch = next(iter(interaction_batches(toy_split.train, 100, shared_negatives=wanted)))
+        batch = next(
+            iter(
+                interaction_batches(toy_split.train, 100, shared_negatives(toy_split.train, wanted))
+            )
+        )
         assert len(set(batch["negative"].numpy())) == len(batch["negative"]) == expected
 
 
@@ -50,3 +65,15 @@ def test_shared_negatives_estimate_a_sum_without_bias():
         items, chances = draw(tf.constant([seed, 0]))
         estimates.append(np.sum(np.sqrt(popularity[items]) / chances))
     assert np.mean(estimates) == pytest.approx(np.sqrt(popularity).sum(), rel=0.03)
+
+
+@pytest.mark.parametrize("one_in", [2, 7])
+def test_given_negatives_each_come_once_an_epoch(one_in):
+    rows = [(user, item, item % one_in == 0) for user in range(5) for item in range(40)]
+    data = tfkg.split_data(tfkg.Data.from_frames(frame(rows, "label")), task="click").train
+    batches, given = (
+        epoch(interaction_batches(data, 4, given_negatives(data))),
+        data.pairs[~data.pairs.labels],
+    )
+    drawn = sorted(zip(batches["negative_user"], batches["negative"], strict=True))
+    assert drawn == list(zip(given.users, given.items, strict=True))

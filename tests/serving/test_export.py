@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pytest
 
 import tfkg
 from tests.helpers import ROOT, close, frame, python
@@ -28,6 +29,21 @@ def test_a_session_gives_the_lists_of_the_command_line(saved_run):
         close(values, expected["score"])
     close(scores["scores"][:2], saved_run.score(users[:2], ["film1", "film9"]))
     assert scores["known_item"] == [True, True, False]
+
+
+@pytest.mark.parametrize("name", ["kcnr", "ripplenet"])
+def test_a_pairwise_click_model(name):
+    tfkg.train(name, "toy", task="click", out="run", epochs=1, verbose=False)
+    run, users = tfkg.load_run("run"), ["user1", "user2", "stranger"]
+    lists, scores = ask(
+        run.export("model"),
+        ["serving_default", {"user_id": users}],
+        ["score", {"user_id": users, "item_id": ["film1"] * 3}],
+    )
+    for user, item_ids in zip(users[:2], lists["item_ids"], strict=False):
+        assert item_ids == run.recommend(user)["item_id"].tolist()
+    assert lists["item_ids"][2][0] == run.catalogue.item_ids[run.data.popularity.argmax()]
+    close(scores["probabilities"][:2], run.predict(users[:2], ["film1"] * 2))
 
 
 def test_short_lists_ties_and_strangers():

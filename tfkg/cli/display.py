@@ -50,9 +50,13 @@ def show_table(
 
 def show_metrics(run: "Run", metrics: "Metrics", baseline: "Metrics") -> None:
     record = run.record
+    variant = f" ({record.variant})" if record.variant else ""
     chosen = {"epoch": record.epochs} if record.epochs else {}
     choices = ", ".join(f"{name} = {value:g}" for name, value in (chosen | record.dials).items())
-    show(f"{record.model} on {record.data}" + (f"; validation chose {choices}" if choices else ""))
+    show(
+        f"{record.model}{variant} on {record.data}"
+        + (f"; validation chose {choices}" if choices else "")
+    )
     parts = [part for part, values in metrics.items() if values]
     columns = [source[part] for part in parts for source in (metrics, baseline)]
     show_table(
@@ -64,6 +68,8 @@ def show_metrics(run: "Run", metrics: "Metrics", baseline: "Metrics") -> None:
             )
         ),
     )
+    if record.max_users:
+        show(f"Both models are scored on a fixed sample of at most {record.max_users:,} users.")
     if "test" in record.refit_on:
         show(
             "The saved model was then refitted on every row. These metrics describe the fit before."

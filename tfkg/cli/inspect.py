@@ -1,8 +1,8 @@
 """The commands that describe data and models."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from typer import Argument
+from typer import Argument, Option
 
 import tfkg
 from tfkg.cli.display import show, show_json, show_table
@@ -31,13 +31,14 @@ def models(
     name: Annotated[
         str | None, Argument(metavar="[MODEL]", help="Show this one's settings.")
     ] = None,
+    task: Annotated[Literal["rank", "click"], Option(help="Whose defaults to show.")] = "rank",
     as_json: Json = False,
 ) -> None:
     """List the zoo, or one model's settings."""
     from tfkg.models import MODELS, model_class
 
     chosen = [model_class(name)] if name else MODELS.values()
-    described = [model.describe() for model in chosen]
+    described = [model.describe(task) for model in chosen]
     if as_json:
         show_json(described)
     elif name:

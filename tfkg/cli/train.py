@@ -21,6 +21,7 @@ def train(
     out: Annotated[
         Path | None, Option(help="The run's folder; by default, a new one in runs/.")
     ] = None,
+    task: Annotated[str | None, Option(help="rank or click; by default the data's own.")] = None,
     preset: Annotated[str, Option(help="default, or paper.")] = "default",
     assignments: Annotated[
         list[str] | None,
@@ -54,7 +55,7 @@ def train(
         settings[key.strip().replace("-", "_")] = value.strip()
     if epochs is not None and "epochs" in model_type.defaults.model_fields:
         settings["epochs"] = epochs
-    model_type.settings_for(preset, settings)
+    model_type.check_settings(preset, settings)
 
     loaded = tfkg.load_data(data, min_rating=min_rating)
     with unused_folder(out, f"{model_type.key()}-{loaded.name}") as folder:
@@ -62,6 +63,7 @@ def train(
             model,
             loaded,
             out=folder,
+            task=task,
             preset=preset,
             seed=seed,
             split=split,

@@ -1,8 +1,8 @@
 """A data set, indexed and ready to split."""
 
 import hashlib
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,10 @@ import pandas as pd
 from tfkg.data import cells, interactions
 from tfkg.data.catalogue import Catalogue, attributes_by_id
 from tfkg.data.graph import Graph, link_graph
+from tfkg.data.negatives import draw_negatives
 from tfkg.data.pairs import Pairs
 from tfkg.data.reading import frame_table
-from tfkg.data.tables import PARTS, REQUIRED_COLUMNS, UNSPLIT, Source, Table
+from tfkg.data.tables import PARTS, REQUIRED_COLUMNS, UNSPLIT, Source, Table, Task
 from tfkg.errors import TfkgError
 
 
@@ -24,6 +25,10 @@ class Data:
         times: when each pair happened, or None if times do not vary.
         parts: 0, 1 or 2 for each pair's place in train, valid or test; None if unsplit.
         benchmark: the data follows a benchmark's rules, not those for a user's own data.
+        task: the task that is run unless another is asked for.
+        negatives: what the non-positive pairs are. "seen" ones are low ratings; "labelled" ones
+            are the user's own zeros; "sampled" ones were drawn at random for the click task.
+        also_seen: known pairs that are not rows of the task, and are never recommended.
         notes: what was set aside or decided while reading.
     """
 
@@ -34,6 +39,9 @@ class Data:
     times: np.ndarray | None
     parts: np.ndarray | None
     benchmark: bool
+    task: Task
+    negatives: Literal["seen", "labelled", "sampled"]
+    also_seen: Pairs
     variants: tuple[str, ...]
     notes: tuple[str, ...]
 
@@ -81,7 +89,8 @@ class Data:
             item_ids,
             notes,
         )
-        return cls(
+        labelled = (rows["label"] == 0).any()
+        data = cls(
             name=source.name,
             catalogue=Catalogue(
                 user_ids,
@@ -98,9 +107,49 @@ class Data:
             times=rows["time"].to_numpy() if np.ptp(rows["time"]) > 0 else None,
             parts=None if UNSPLIT in tables else rows["part"].to_numpy(),
             benchmark=source.benchmark,
+            task=source.task,
+            negatives="sampled" if source.negatives_sampled else "labelled" if labelled else "seen",
+            also_seen=Pairs.none(),
             variants=tuple(dict.fromkeys(source.variants)),
             notes=tuple(notes),
         )
+        return data.with_negatives() if data.task == "click" and data.parts is None else data
+
+    def with_negatives(self) -> "Data":
+        """Unsplit data with one unrated item drawn for each positive, unless it has negatives."""
+        if self.negatives != "seen":
+            return self
+        positives, n_items = self.pairs.positives, len(self.catalogue.item_ids)
+        drawn = draw_negatives(positives, self.pairs, n_items, np.random.default_rng(0))
+        return replace(
+            self,
+            pairs=positives | drawn,
+            times=None,
+            negatives="sampled",
+            also_seen=self.pairs[~self.pairs.labels],
+            notes=(*self.notes, f"{len(drawn):,} unrated items were drawn as negatives."),
+        )
+
+    def without_negatives(self) -> "Data":
+        """The positives alone. Observed non-positives move to `also_seen`."""
+        kept = self.pairs.labels
+        # A test file's rows are left out, so that they cannot steer what is drawn for training.
+        low = ~kept if self.parts is None else ~kept & (self.parts != interactions.TEST)
+        return replace(
+            self,
+            pairs=self.pairs[kept],
+            times=None if self.times is None else self.times[kept],
+            parts=None if self.parts is None else self.parts[kept],
+            negatives="seen",
+            also_seen=self.also_seen if self.negatives == "sampled" else self.pairs[low],
+        )
+
+    @property
+    def seen(self) -> Pairs:
+        """Every pair that was observed."""
+        return (
+            self.pairs.positives if self.negatives == "sampled" else self.pairs
+        ) | self.also_seen
 
     @property
     def label(self) -> str:
@@ -120,7 +169,13 @@ class Data:
         }
         if self.parts is not None:
             counts |= dict(zip(PARTS, np.bincount(self.parts, minlength=3).tolist(), strict=True))
-        return {"name": self.name, "variants": [*self.variants], **counts, "notes": [*self.notes]}
+        return {
+            "name": self.name,
+            "task": self.task,
+            "variants": [*self.variants],
+            **counts,
+            "notes": [*self.notes],
+        }
 
     def checksum(self) -> str:
         """A hash of the content, the same for any layout or row order."""

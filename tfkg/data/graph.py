@@ -1,6 +1,7 @@
 """The knowledge graph, by index."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -25,10 +26,16 @@ class Graph:
     def n_relations(self) -> int:
         return len(self.relation_ids)
 
+    @cached_property
     def with_inverses(self) -> np.ndarray:
         """The triples, and (t, r + n_relations, h) for each of them."""
         inverses = self.triples[:, ::-1] + np.array([0, self.n_relations, 0], np.int32)
         return sorted_triples(np.concatenate([self.triples, inverses]))
+
+
+def head_offsets(triples: np.ndarray, n_entities: int) -> np.ndarray:
+    """Of sorted triples, entity e heads the rows from `offsets[e]` up to `offsets[e + 1]`."""
+    return np.searchsorted(triples[:, 0], np.arange(n_entities + 1))
 
 
 def sorted_triples(triples: np.ndarray) -> np.ndarray:

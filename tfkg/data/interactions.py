@@ -38,6 +38,7 @@ def stack_interactions(tables: dict[str, Table]) -> pd.DataFrame:
 def mark_positives(rows: pd.DataFrame, source: Source, min_rating: float | None) -> np.ndarray:
     """Applies the label and rating rules, and notes which applied."""
     label, rating = rows["label"].to_numpy(), rows["rating"].to_numpy()
+    min_rating = source.min_rating if min_rating is None else min_rating
     positive = label != 0
     if not positive.all():
         source.notes.append(f"{(~positive).sum():,} rows have label 0, and are not positives.")

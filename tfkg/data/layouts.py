@@ -6,19 +6,25 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from tfkg.data.mkr import read_mkr_layout
 from tfkg.data.reading import TABLE_SUFFIXES, find_file, read_delimited, read_lines, read_table
 from tfkg.data.tables import PARTS, REQUIRED_COLUMNS, UNSPLIT, Source, Table
 from tfkg.errors import TfkgError
 
 
 def read_folder(folder: Path, name: str) -> Source:
-    for read_layout in (_read_table_layout, _read_kgin_layout, _read_recbole_layout):
+    for read_layout in (
+        _read_table_layout,
+        _read_kgin_layout,
+        _read_recbole_layout,
+        read_mkr_layout,
+    ):
         source = Source(name, {})
         if read_layout(folder, source):
             return source
     raise TfkgError(
         f"{folder} holds no interactions. Expected interactions.csv or train.csv (or .tsv, "
-        ".parquet), KGIN's train.txt, or RecBole's <name>.inter."
+        ".parquet), KGIN's train.txt, RecBole's <name>.inter, or MKR's ratings_final.txt."
     )
 
 

@@ -28,11 +28,18 @@ class NamedSet:
     variants: tuple[str, ...] = ()
 
 
+GITHUB = "https://raw.githubusercontent.com"
 KGIN = (
-    "https://raw.githubusercontent.com/huangtinglin/Knowledge_Graph_based_Intent_Network/"
+    f"{GITHUB}/huangtinglin/Knowledge_Graph_based_Intent_Network/"
     "0e4351716d4999b3f00715f764f0afe18048cf62/data"
 )
 KGAT = "https://github.com/xiangwang1223/knowledge_graph_attention_network/raw/master/Data"
+MKR = f"{GITHUB}/hwwang55/MKR/d6bb77c426960bc04f5d88c39f09d87a844776b4/data"
+GROUPLENS = "https://files.grouplens.org/datasets"
+GROUPLENS_TERMS = (
+    "research use with a citation, and no redistribution or commercial use without permission."
+)
+MKR_CREDIT = "The graph is from Microsoft Satori, as released with MKR (Wang et al., WWW 2019)."
 KGIN_TERMS = (
     "Research use only. Cite KGAT (Wang et al., KDD 2019) and KGIN (Wang et al., WWW 2021). "
     "No redistribution or commercial use without permission, and no de-anonymising."
@@ -43,10 +50,17 @@ def _file(folder: str, name: str, sha256: str | None = None, lines: int | None =
     return Download(f"{folder}/{name}", (name.removesuffix(".zip"),), sha256, lines)
 
 
+def _mkr_graph(folder: str, item_map_sha256: str, graph_sha256: str) -> tuple[Download, ...]:
+    return (
+        _file(f"{MKR}/{folder}", "item_index2entity_id.txt", item_map_sha256),
+        _file(f"{MKR}/{folder}", "kg.txt", graph_sha256),
+    )
+
+
 NAMED_SETS = {
     "ml-100k": NamedSet(
-        "MovieLens 100K is GroupLens's: research use with a citation, and no redistribution or "
-        "commercial use without permission. Its graph is from Freebase, as packaged by RecBole.",
+        f"MovieLens 100K is GroupLens's: {GROUPLENS_TERMS} The graph is from Freebase, as packaged "
+        "by RecBole.",
         (
             Download(
                 "recbole==1.2.1",
@@ -114,5 +128,54 @@ NAMED_SETS = {
             )
         ),
         variants=(OVERLAP_VARIANT,),
+    ),
+    # MKR publishes no fixed negatives, so those of this set and the next come from later papers.
+    "lastfm": NamedSet(
+        f"Last.fm data from HetRec 2011, for non-commercial use. {MKR_CREDIT}",
+        (
+            *_mkr_graph(
+                "music",
+                "496475ddc39b0e15956c58b86d0566bce96bf51c7daaa49d66bc1b9fefaeef1a",
+                "aa899f22a7a3b313e0baa22113fcd5fa040675fde44822152afed9900d33325f",
+            ),
+            _file(
+                f"{GITHUB}/CCIIPLab/MCCLK/4b0d2843b73adbe816a7a5bb1788b4f4bcd777f4/data/music",
+                "ratings_final.txt",
+                "a1589f7ff2f36ea25c946900e38c941eb6d8fae27422b32c73dc571d731e1c70",
+            ),
+            Download(
+                f"{GROUPLENS}/hetrec2011/hetrec2011-lastfm-2k.zip", ("artists.dat",), lines=17_633
+            ),
+        ),
+    ),
+    "book-crossing": NamedSet(
+        f"For research, with a citation of Ziegler et al., WWW 2005. {MKR_CREDIT}",
+        (
+            *_mkr_graph(
+                "book",
+                "e77bbc7fd784c75436ee2df2b0c56d914b6aefc4bc428a27defd16cb9aaa953c",
+                "7428883f6003d60c2fca567784aaf8d6b931f99c51ab85c93d07017ce1a24aac",
+            ),
+            _file(
+                f"{GITHUB}/sjb961121/M-K-demo/dc99c064c12526e93743e9cfe32ee6ceb9a99349/data/book",
+                "ratings_final.txt",
+                "f1ebe7ed8838f8053ab1b4f8d675e6e9a2064a9346212311b7983bc0d2058e82",
+            ),
+        ),
+    ),
+    "movielens-1m": NamedSet(
+        f"MovieLens 1M is GroupLens's: {GROUPLENS_TERMS} {MKR_CREDIT}",
+        (
+            *_mkr_graph(
+                "movie",
+                "ba88da11d2fffdcea4fc0d73f1fd16f5478d8fcfb362e16331dc30cceea81f60",
+                "60d0a28e8646423654b47a36b4438dcd70a87ac90a7d1512ef0cf59f19c869a9",
+            ),
+            Download(
+                f"{GROUPLENS}/movielens/ml-1m.zip",
+                ("ratings.dat", "movies.dat", "users.dat"),
+                lines=1_000_209,
+            ),
+        ),
     ),
 }

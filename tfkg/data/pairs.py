@@ -29,6 +29,10 @@ class Pairs:
         _, rows = np.unique(pair_keys(users, items), return_index=True)
         return cls(users[rows], items[rows], np.broadcast_to(labels, len(users))[rows].astype(bool))
 
+    @classmethod
+    def none(cls) -> "Pairs":
+        return cls.of(np.empty(0), np.empty(0))
+
     def __len__(self) -> int:
         return len(self.users)
 
@@ -49,6 +53,14 @@ class Pairs:
     def offsets(self, n_users: int) -> np.ndarray:
         """User u's pairs are the rows from `offsets[u]` up to `offsets[u + 1]`."""
         return np.searchsorted(self.users, np.arange(n_users + 1))
+
+    def gap_keys(self) -> np.ndarray:
+        """Keys of (user, how many items before this one the user lacks).
+
+        A user's r-th missing item is r plus the number of their keys up to (user, r).
+        """
+        own_before = np.arange(len(self)) - np.searchsorted(self.users, self.users)
+        return pair_keys(self.users, self.items - own_before)
 
     def items_of(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The pairs of some users, as (position in `users`, item)."""

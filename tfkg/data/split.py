@@ -1,6 +1,6 @@
 """A data set in three parts, and the view of it that a model is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,15 +8,24 @@ import numpy as np
 from tfkg.data.catalogue import Catalogue
 from tfkg.data.graph import Graph
 from tfkg.data.pairs import Pairs
+from tfkg.data.tables import Task
 
 
 @dataclass(frozen=True, repr=False)
 class TrainingData:
-    """All that a model may learn from. It holds no held-out pair, so none can leak."""
+    """All that a model may learn from. It holds no held-out pair, so none can leak.
+
+    Attributes:
+        labelled: the non-positive pairs are the user's own zeros, and not random draws.
+        name: the data set's, for presets that depend on it.
+    """
 
     catalogue: Catalogue
     graph: Graph
     pairs: Pairs
+    task: Task = "rank"
+    labelled: bool = False
+    name: str = ""
 
     @property
     def n_users(self) -> int:
@@ -38,11 +47,17 @@ class TrainingData:
 
 @dataclass(frozen=True, repr=False)
 class Split:
-    """Training data with validation and test pairs. `rule` says how they were chosen."""
+    """Training data with validation and test pairs.
+
+    Attributes:
+        seen: every observed pair, whichever part it fell in. None is ever recommended.
+        rule: how the parts were chosen.
+    """
 
     train: TrainingData
     valid: Pairs
     test: Pairs
+    seen: Pairs
     rule: str
 
     def training_data(self, *held_out: str) -> TrainingData:
@@ -50,4 +65,4 @@ class Split:
         pairs = self.train.pairs
         for part in held_out:
             pairs = pairs | {"validation": self.valid, "test": self.test}[part]
-        return TrainingData(self.train.catalogue, self.train.graph, pairs)
+        return replace(self.train, pairs=pairs)

@@ -1,69 +1,117 @@
 """Chooses the validation and test pairs."""
 
+from typing import cast
+
 import numpy as np
 
 from tfkg.data.dataset import Data
 from tfkg.data.interactions import TEST, TRAIN, VALID
+from tfkg.data.negatives import draw_negatives
 from tfkg.data.pairs import Pairs
 from tfkg.data.split import Split, TrainingData
+from tfkg.data.tables import Task
 from tfkg.errors import TfkgError, unknown
 
 METHODS = ("random", "temporal")
-HELD_OUT_SHARE = 0.1
-# More rows than this barely sharpen validation, and each is a row less to train on.
+HELD_OUT_SHARES = {"rank": 0.1, "click": 0.2}
+# When ranking, more rows than this barely sharpen validation, and each is one less to train on.
 MAX_VALIDATION_ROWS = 50_000
 
 
 def split_data(
-    data: Data, *, method: str | None = None, test_share: float | None = None, seed: int = 0
+    data: Data,
+    *,
+    task: str | None = None,
+    method: str | None = None,
+    test_share: float | None = None,
+    seed: int = 0,
 ) -> Split:
-    """Keeps the parts that the data came with, and carves the others out of each user's rows.
+    """Keeps the parts that the data came with, and carves the others out of its rows.
 
     Args:
+        task: "rank" or "click"; by default the data's own.
         method: "random" or "temporal". By default, temporal for own data whose times vary.
-        test_share: the share of each user's rows held out for test; 0.1 by default.
+        test_share: the share held out for test; by default 0.1 to rank and 0.2 for clicks.
         seed: decides a random split, and ties in time.
     """
+    task = task or data.task
     method = method or ("random" if data.benchmark or data.times is None else "temporal")
-    if method not in METHODS:
-        raise unknown("split", method, METHODS)
-    if method == "temporal" and data.times is None:
-        raise TfkgError(f"A temporal split needs timestamps that vary, and {data.name} has none.")
+    _check(data, task, method, test_share)
+    click, seen, rng = task == "click", data.seen, np.random.default_rng(seed)
+    # MKR's protocol: draw the negatives, then share out all rows alike.
+    by_row = click and method == "random" and data.parts is None
+    if by_row:
+        data = data.with_negatives()
+    elif data.negatives == ("seen" if click else "sampled"):
+        data = data.without_negatives()
+
     parts = np.full(len(data.pairs), TRAIN) if data.parts is None else data.parts.copy()
-    if test_share is not None and not 0 <= test_share <= 0.8:
-        raise TfkgError(f"The test share must be from 0 to 0.8, not {test_share}.")
-    if test_share is not None and (parts == TEST).any():
-        raise TfkgError(f"{data.name} comes with its test split, so it takes no test share.")
-    if test_share is None:
-        test_share = HELD_OUT_SHARE if data.parts is None else 0
-
     pool = np.flatnonzero(parts == TRAIN)
-    valid_share = min(HELD_OUT_SHARE, MAX_VALIDATION_ROWS / max(len(pool), 1))
-    if (parts == VALID).any():
-        valid_share = 0
-    rule = "the given split"
-    if valid_share or test_share:
+    valid_share = 0 if (parts == VALID).any() else HELD_OUT_SHARES[task]
+    if not click:
+        valid_share = min(valid_share, MAX_VALIDATION_ROWS / max(len(pool), 1))
+    if test_share is None:
+        test_share = HELD_OUT_SHARES[task] if data.parts is None else 0
+    if by_row:
+        place = rng.permutation(len(pool)) / len(pool)
+        parts = np.select([place < test_share, place < test_share + valid_share], [TEST, VALID])
+    elif valid_share or test_share:
         times = data.times[pool] if data.times is not None and method == "temporal" else None
-        parts[pool] = _carve(data.pairs[pool], times, valid_share, test_share, seed)
-        which = "latest rows" if method == "temporal" else "rows, at random"
-        shares = [(valid_share, "validation"), (test_share, "test")]
-        carved = " and ".join(f"{share:.0%} for {name}" for share, name in shares if share)
-        rule = f"{'' if data.parts is None else rule + ', then '}each user's {which}: {carved}"
-
+        parts[pool] = _carve(data.pairs[pool], times, valid_share, test_share, rng)
     train, valid, test = (data.pairs[parts == part] for part in (TRAIN, VALID, TEST))
     if not train.labels.any() or not valid.labels.any():
         raise TfkgError(
             f"{data.name} has too few positives to train on some and validate on others. "
             "Some users need two or more."
         )
-    return Split(TrainingData(data.catalogue, data.graph, train), valid, test, rule)
+    if click and data.negatives == "seen":
+        train, valid, test = _add_negatives(data, train, valid, test, rng)
+    if click and valid.labels.all():
+        raise TfkgError(f"{data.name} has too few negatives to validate the click task on.")
+
+    which = {"random": "each user's rows, at random", "temporal": "each user's latest rows"}[method]
+    shares = [(valid_share, "validation"), (test_share, "test")]
+    carved = " and ".join(f"{share:.0%} for {name}" for share, name in shares if share)
+    steps = [] if data.parts is None else ["the given split"]
+    steps += [f"{'rows at random' if by_row else which}: {carved}"] if carved else []
+    labelled = data.negatives == "labelled"
+    view = TrainingData(data.catalogue, data.graph, train, cast(Task, task), labelled, data.name)
+    return Split(view, valid, test, seen, ", then ".join(steps))
+
+
+def _check(data: Data, task: str, method: str, test_share: float | None) -> None:
+    if task not in HELD_OUT_SHARES:
+        raise unknown("task", task, HELD_OUT_SHARES)
+    if method not in METHODS:
+        raise unknown("split", method, METHODS)
+    if method == "temporal" and data.times is None:
+        raise TfkgError(f"A temporal split needs timestamps that vary, and {data.name} has none.")
+    if test_share is not None and not 0 <= test_share <= 0.7:
+        raise TfkgError(f"The test share must be from 0 to 0.7, not {test_share}.")
+    if test_share is not None and data.parts is not None and (data.parts == TEST).any():
+        raise TfkgError(f"{data.name} comes with its test split, so it takes no test share.")
+
+
+def _add_negatives(
+    data: Data, train: Pairs, valid: Pairs, test: Pairs, rng: np.random.Generator
+) -> list[Pairs]:
+    """One unrated item per positive. Those of train and validation are drawn blind to test."""
+    known, parts = train | valid | data.also_seen, []
+    for part in (train, valid, test):
+        known = known | part
+        parts.append(part | draw_negatives(part, known, len(data.catalogue.item_ids), rng))
+        known = known | parts[-1]
+    return parts
 
 
 def _carve(
-    pairs: Pairs, times: np.ndarray | None, valid_share: float, test_share: float, seed: int
+    pairs: Pairs,
+    times: np.ndarray | None,
+    valid_share: float,
+    test_share: float,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """A part for each pair. Every user keeps a positive in train, if they have one."""
-    rng = np.random.default_rng(seed)
     shuffle = rng.random(len(pairs))
     order = np.lexsort((shuffle, pairs.users) if times is None else (shuffle, times, pairs.users))
     _, starts, user, counts = np.unique(

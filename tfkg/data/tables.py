@@ -1,9 +1,11 @@
 """The tables that make up a data set, whatever layout they came in."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import pandas as pd
 
+Task = Literal["rank", "click"]
 PARTS = ("train", "valid", "test")
 UNSPLIT = "interactions"
 REQUIRED_COLUMNS = {
@@ -33,11 +35,17 @@ class Source:
 
     Attributes:
         benchmark: every row is a positive unless labelled otherwise, and splits are random.
+        task: what a model is trained for unless the user says otherwise.
+        min_rating: the benchmark's own lowest positive rating.
+        negatives_sampled: rows with label 0 were drawn at random, and not observed.
         variants: how the data differs from its publisher's, for results to name.
     """
 
     name: str
     tables: dict[str, Table]
     benchmark: bool = False
+    task: Task = "rank"
+    min_rating: float | None = None
+    negatives_sampled: bool = False
     variants: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

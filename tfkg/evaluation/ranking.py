@@ -51,6 +51,13 @@ def exposure_metrics(exposure: np.ndarray, popularity: np.ndarray) -> dict[str, 
     }
 
 
+def sample_users(held_out: Pairs, max_users: int | None) -> Pairs:
+    """The positives of at most this many users: always the same ones, whatever the model."""
+    positives = held_out.positives
+    users = np.random.default_rng(0).permutation(np.unique(positives.users))
+    return positives[np.isin(positives.users, users[:max_users])]
+
+
 def evaluate_ranking(
     scorer: Scorer,
     held_out: Pairs,

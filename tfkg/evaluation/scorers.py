@@ -1,11 +1,19 @@
 """What evaluation and recommendation need of a trained model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from tfkg.data import TrainingData
+from tfkg.errors import TfkgError
+
+FLOATS_PER_BLOCK = 1 << 22
+
+
+def not_numbers() -> TfkgError:
+    return TfkgError("The model's scores are not numbers. Try a lower learning_rate.")
 
 
 class Scorer(Protocol):
@@ -35,7 +43,16 @@ class VectorScorer:
         return np.dot(self.items, self.users[users].T).T
 
     def pairs(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
-        return np.einsum("nd,nd->n", self.users[users], self.items[items])
+        def score(rows: slice) -> np.ndarray:
+            return np.einsum("nd,nd->n", self.users[users[rows]], self.items[items[rows]])
+
+        return in_blocks(score, len(users), FLOATS_PER_BLOCK // self.items.shape[1])
+
+
+def in_blocks(score: Callable[[slice], np.ndarray], n_rows: int, block_size: int) -> np.ndarray:
+    block_size = max(block_size, 1)
+    blocks = [score(slice(start, start + block_size)) for start in range(0, n_rows, block_size)]
+    return np.concatenate([np.empty(0, np.float32), *blocks])
 
 
 def popularity_scorer(data: TrainingData) -> VectorScorer:

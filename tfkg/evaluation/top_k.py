@@ -6,8 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfkg.data import Pairs
-from tfkg.errors import TfkgError
-from tfkg.evaluation.scorers import Scorer
+from tfkg.evaluation.scorers import Scorer, not_numbers
 
 NO_ITEM = -1
 SCORES_PER_BLOCK = 1 << 22
@@ -44,7 +43,7 @@ def top_k(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     n_runs = n_columns // width
     maxima = _run_maxima(scores.T[: n_runs * width].reshape(n_runs, width, n_rows)).T
     if np.isnan(maxima).any() or np.isnan(scores[:, n_runs * width :]).any():
-        raise TfkgError("The model's scores are not numbers. Try a lower learning_rate.")
+        raise not_numbers()
     runs = np.sort(_best_columns(maxima, k), axis=1)
     in_runs = (runs[:, :, None] * width + np.arange(width)).reshape(n_rows, -1)
     left_over = np.tile(np.arange(n_runs * width, n_columns), (n_rows, 1))

@@ -1,30 +1,42 @@
 """The zoo's building blocks. They work in Keras 2 and Keras 3 models alike."""
 
-from tfkg.layers.categories import CategoryWeighting, cluster_items
+from tfkg.layers.aggregators import Aggregator, NeighbourAggregation
+from tfkg.layers.attention import KnowledgeAttention
+from tfkg.layers.categories import CategoryWeighting
 from tfkg.layers.causal import CausalHead
+from tfkg.layers.clustering import cluster_items, kmeans
+from tfkg.layers.cross import CrossCompress
 from tfkg.layers.dense import MLP, EmbeddingTable
 from tfkg.layers.intents import Intents, distance_correlation
 from tfkg.layers.losses import bce_loss, bpr_loss, l2_loss, sampled_softmax_loss
 from tfkg.layers.noise import Noise
 from tfkg.layers.propagation import RelationalPropagation, light_propagation
 from tfkg.layers.sparse import Edges, SparseMatrix
+from tfkg.layers.triples import TailPredictor, TransR
 from tfkg.layers.vectors import dot, unit
 
 __all__ = [
     "MLP",
+    "Aggregator",
     "CategoryWeighting",
     "CausalHead",
+    "CrossCompress",
     "Edges",
     "EmbeddingTable",
     "Intents",
+    "KnowledgeAttention",
+    "NeighbourAggregation",
     "Noise",
     "RelationalPropagation",
     "SparseMatrix",
+    "TailPredictor",
+    "TransR",
     "bce_loss",
     "bpr_loss",
     "cluster_items",
     "distance_correlation",
     "dot",
+    "kmeans",
     "l2_loss",
     "light_propagation",
     "sampled_softmax_loss",

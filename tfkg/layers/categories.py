@@ -1,55 +1,11 @@
 """KeCAIN's personalised weighting of a history by item category."""
 
-import warnings
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from scipy import sparse
 
 from tfkg.layers.base import Layer
-
-SVD_RANK = 32
-SPECTRAL_SAMPLE = 2000
-
-
-def cluster_items(
-    feature_sets: list[sparse.sparray],
-    n_clusters: int,
-    method: Literal["kmeans", "spectral"] = "kmeans",
-    seed: int = 0,
-) -> np.ndarray:
-    """A cluster for each row, from a truncated SVD of each sparse [items, features] matrix.
-
-    Spectral clustering is cubic, so it runs on a sample; other items take their neighbours' vote.
-    """
-    from sklearn.cluster import KMeans, SpectralClustering
-    from sklearn.neighbors import KNeighborsClassifier
-    from sklearn.preprocessing import normalize
-    from sklearn.utils.extmath import randomized_svd
-    from threadpoolctl import threadpool_limits
-
-    def reduced(features: sparse.sparray) -> np.ndarray:
-        left, values, _ = randomized_svd(normalize(features), SVD_RANK, n_iter=3, random_state=seed)
-        return normalize(left * values)
-
-    points = np.hstack([reduced(features) for features in feature_sets if features.nnz])
-    if len(points) <= n_clusters:
-        return np.arange(len(points))
-    # One thread, because k-means sums its threads' results in the order that they finish.
-    with warnings.catch_warnings(), threadpool_limits(1, user_api="openmp"):
-        # Fewer distinct points than clusters only leaves some clusters empty.
-        warnings.simplefilter("ignore")
-        if method == "kmeans":
-            return KMeans(n_clusters, n_init=1, random_state=seed).fit_predict(points)
-        size = max(SPECTRAL_SAMPLE, 2 * n_clusters)
-        sample = np.random.default_rng(seed).permutation(len(points))[:size]
-        spectral = SpectralClustering(n_clusters, assign_labels="cluster_qr", random_state=seed)
-        found = spectral.fit_predict(points[sample])
-        voters = KNeighborsClassifier(min(5, len(sample))).fit(points[sample], found)
-        clusters = voters.predict(points)
-        clusters[sample] = found
-        return clusters
 
 
 class CategoryWeighting(Layer):

@@ -7,7 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfkg.layers.base import Layer
-from tfkg.layers.vectors import take
+from tfkg.layers.vectors import project, take
 
 
 class EmbeddingTable(Layer):
@@ -65,7 +65,7 @@ class MLP(Layer):
 
     def call(self, values: tf.Tensor) -> tf.Tensor:
         for n, kernel in enumerate(self.kernels):
-            values = tf.matmul(values, kernel)
+            values = project(values, kernel)
             if self.biases:
                 values = tf.nn.bias_add(values, self.biases[n])
             is_last = n == len(self.kernels) - 1

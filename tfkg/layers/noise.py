@@ -16,7 +16,9 @@ class Noise:
 
     def next_seed(self) -> tf.Tensor:
         self._draws += 1
-        return tf.random.experimental.stateless_fold_in(self._seed, self._draws)
+        return tf.random.experimental.stateless_fold_in(
+            [0, 0] if self._seed is None else self._seed, self._draws
+        )
 
     def thin(self, weights: tf.Tensor, rate: float) -> tf.Tensor:
         """Zeroes a share of the entries, and leaves the others as they are."""

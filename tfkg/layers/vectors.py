@@ -34,3 +34,18 @@ def take(table: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
         return tf.gather(values, rows), gradient
 
     return gather(tf.convert_to_tensor(table))
+
+
+def distinct_pairs(first: tf.Tensor, second: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """The distinct pairs of two id tensors of one shape, and where in them each entry is."""
+    keys = tf.cast(first, tf.int64) * 2**32 + tf.cast(second, tf.int64)
+    distinct, places = tf.unique(tf.reshape(keys, [-1]))
+    return distinct // 2**32, distinct % 2**32, tf.reshape(places, tf.shape(first))
+
+
+def project(values: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+    """`values @ kernel` as one flat product, which is much faster than a batch of small ones."""
+    flat = tf.matmul(tf.reshape(values, [-1, kernel.shape[0]]), kernel)
+    result = tf.reshape(flat, tf.concat([tf.shape(values)[:-1], kernel.shape[1:]], axis=0))
+    result.set_shape([*values.shape[:-1], kernel.shape[1]])
+    return result

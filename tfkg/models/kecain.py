@@ -47,8 +47,8 @@ class KeCAIN(KGIN):
 
     citation = "Knowledge-Enhanced User Cognitive Intent Network (KeCAIN)"
     departures = (
-        "Its equations are reconstructed from the paper's prose and from KGIN and MACR. So are "
-        "the paper preset's settings, what items are clustered on, and the graph branch."
+        "Its equations are reconstructed from the paper's prose and from KGIN and MACR. So are the "
+        "paper preset's settings, what items are clustered on, and the graph branch."
     )
     defaults = KeCAINSettings
 
@@ -86,7 +86,7 @@ class KeCAIN(KGIN):
         settings, data = self.settings, self.data
         categories = data.catalogue.categories() if settings.clustering == "auto" else None
         if categories is None:
-            heads, _, tails = data.graph.with_inverses().T
+            heads, _, tails = data.graph.with_inverses.T
             links = (np.ones(len(heads), np.float32), (heads, tails))
             attributes = sparse.csr_array(links, shape=(data.graph.n_entities,) * 2)[: data.n_items]
             audiences = data.positives.matrix(data.n_users, data.n_items).T

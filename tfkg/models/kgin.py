@@ -7,7 +7,6 @@ import tensorflow as tf
 from tfkg.layers import EmbeddingTable, Intents, RelationalPropagation, unit
 from tfkg.layers.vectors import take
 from tfkg.models.core.settings import (
-    PAPER_TRAINING,
     EdgeDropout,
     HistorySettings,
     Layers,
@@ -43,12 +42,11 @@ class KGIN(TwoTower):
     )
     needs_graph = True
     defaults = KGINSettings
-    paper = PAPER_TRAINING | {
+    paper = {
         "batch_size": 1024,
         "learning_rate": 1e-4,
         "l2": 1e-5,
         "user_vectors": True,
-        "hide_targets": False,
         "history_dropout": 0.5,
         "edge_dropout": 0.5,
         "message_dropout": 0.1,
@@ -61,7 +59,7 @@ class KGIN(TwoTower):
         self.users = self.table(self.data.n_users) if settings.user_vectors else None
         self.intents = self.make_intents()
         self.propagation = RelationalPropagation(
-            graph.with_inverses(),
+            graph.with_inverses,
             graph.n_entities,
             self.data.n_items,
             settings.layers,

@@ -4,7 +4,7 @@ import tensorflow as tf
 
 from tfkg.layers import light_propagation
 from tfkg.layers.vectors import take
-from tfkg.models.core.settings import PAPER_TRAINING, HistorySettings, Layers, TwoTowerSettings
+from tfkg.models.core.settings import HistorySettings, Layers, TwoTowerSettings
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import Towers, TwoTower
 
@@ -22,12 +22,11 @@ class LightGCN(TwoTower):
     )
     departures = "An epoch walks through all interactions; the authors' sampler draws users evenly."
     defaults = LightGCNSettings
-    paper = PAPER_TRAINING | {
+    paper = {
         "batch_size": 2048,
         "learning_rate": 1e-3,
         "l2": 1e-4,
         "init_stddev": 0.1,
-        "hide_targets": False,
     }
 
     def wire(self) -> None:

@@ -1,6 +1,6 @@
 """Matrix factorisation."""
 
-from tfkg.models.core.settings import PAPER_TRAINING, Temperature, TwoTowerSettings
+from tfkg.models.core.settings import Temperature, TwoTowerSettings
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import Towers, TwoTower
 
@@ -17,7 +17,7 @@ class MF(TwoTower):
         "The paper preset has the settings of KGAT's authors, whose baseline the tables quote."
     )
     defaults = MFSettings
-    paper = PAPER_TRAINING | {"batch_size": 1024, "learning_rate": 1e-4, "l2": 1e-2}
+    paper = {"batch_size": 1024, "learning_rate": 1e-4, "l2": 1e-2}
 
     def wire(self) -> None:
         self.users = self.table(self.data.n_users)

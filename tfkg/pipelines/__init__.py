@@ -1,6 +1,23 @@
-"""tf.data pipelines. Every draw is a function of the seed and the epoch."""
+"""tf.data pipelines and samplers. Every draw is a function of the seed and the epoch."""
 
-from tfkg.pipelines.batches import interaction_batches
+from tfkg.pipelines.batches import (
+    fresh_negatives,
+    given_negatives,
+    interaction_batches,
+    shared_negatives,
+)
 from tfkg.pipelines.negatives import NegativeSampler, SharedNegativeSampler
+from tfkg.pipelines.neighbours import sample_neighbours, sample_triple_sets
+from tfkg.pipelines.triples import TripleSampler
 
-__all__ = ["NegativeSampler", "SharedNegativeSampler", "interaction_batches"]
+__all__ = [
+    "NegativeSampler",
+    "SharedNegativeSampler",
+    "TripleSampler",
+    "fresh_negatives",
+    "given_negatives",
+    "interaction_batches",
+    "sample_neighbours",
+    "sample_triple_sets",
+    "shared_negatives",
+]

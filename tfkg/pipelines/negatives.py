@@ -4,7 +4,6 @@ import numpy as np
 import tensorflow as tf
 
 from tfkg.data import Pairs
-from tfkg.data.pairs import pair_keys
 
 POPULARITY_EXPONENT = 0.75
 
@@ -18,8 +17,7 @@ class NegativeSampler:
 
     def __init__(self, pairs: Pairs, n_users: int, n_items: int) -> None:
         offsets = pairs.offsets(n_users)
-        missing_before = pairs.items - (np.arange(len(pairs)) - offsets[pairs.users])
-        self._keys = tf.constant(pair_keys(pairs.users, missing_before))
+        self._keys = tf.constant(pairs.gap_keys())
         self._starts = tf.constant(offsets[:-1], tf.int32)
         self._n_missing = tf.constant(n_items - np.diff(offsets), tf.int64)
         self._n_items = n_items

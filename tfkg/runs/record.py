@@ -4,6 +4,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from tfkg.data.tables import Task
+from tfkg.evaluation import Calibration
+
 Metrics = dict[str, dict[str, float]]
 Part = Literal["validation", "test"]
 
@@ -12,6 +15,7 @@ class Record(BaseModel):
     """How a run was made.
 
     Attributes:
+        variant: how the model was adapted to this data, if it was.
         data: the data set's name, with its variant.
         settings: all of them, so that a change of defaults leaves saved runs as they were.
         epochs: the epoch chosen on validation.
@@ -19,10 +23,14 @@ class Record(BaseModel):
         dials: inference settings chosen on validation, such as c.
         refit_on: held-out parts that the final model was trained on. Their metrics describe the
             fit before it.
+        calibration: turns a click score into a probability.
+        max_users: ranking metrics are over a fixed sample of at most this many users.
         baseline: the most-popular model's metrics on the same split.
     """
 
     model: str
+    variant: str
+    task: Task
     preset: str
     settings: dict[str, Any]
     seed: int
@@ -36,5 +44,7 @@ class Record(BaseModel):
     dials: dict[str, float]
     dial_curves: dict[str, list[dict[str, float]]]
     refit_on: list[Part]
+    calibration: Calibration
+    max_users: int | None
     baseline: Metrics
     history: list[dict[str, float]]

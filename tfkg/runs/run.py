@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from tfkg.data import Pairs, Split, TrainingData
+from tfkg.data import Split, TrainingData
 from tfkg.errors import TfkgError
-from tfkg.evaluation import VectorScorer, popularity_scorer, top_unseen
+from tfkg.evaluation import Scorer, VectorScorer, top_unseen
 from tfkg.evaluation.top_k import NO_ITEM
 from tfkg.runs import storage
 from tfkg.runs.folders import claimed
 from tfkg.runs.lists import write_lists
 from tfkg.runs.record import Metrics, Part, Record
-from tfkg.runs.scoring import score_part
+from tfkg.runs.scoring import Judge
 
 if TYPE_CHECKING:
     from tfkg.models import Recommender
@@ -30,7 +30,7 @@ def load_run(path: PathLike) -> "Run":
     """Reopens a saved run. It needs none of the data files that it was trained from."""
     folder = Path(path)
     record, metrics = storage.read_record(folder)
-    return Run(record, metrics, storage.read_split(folder, record.split), path=folder)
+    return Run(record, metrics, storage.read_split(folder, record), path=folder)
 
 
 class Run:
@@ -63,11 +63,6 @@ class Run:
         """What the final model was trained on."""
         return self.split.training_data(*self.record.refit_on)
 
-    @cached_property
-    def seen(self) -> Pairs:
-        """Every pair that is known, whichever part it fell in. None is ever recommended."""
-        return self.split.train.pairs | self.split.valid | self.split.test
-
     @property
     def model(self) -> "Recommender":
         """The Keras model. A saved run builds it, and loads TensorFlow, on first use."""
@@ -85,8 +80,8 @@ class Run:
         return self._model
 
     @cached_property
-    def scorer(self) -> VectorScorer:
-        if self._model is None and self.path:
+    def scorer(self) -> Scorer:
+        if self._model is None and self.path and (self.path / storage.VECTORS).exists():
             return VectorScorer(**storage.read_arrays(self.path / storage.VECTORS))
         return self.model.scorer()
 
@@ -97,10 +92,12 @@ class Run:
             baseline: score the most-popular model instead.
         """
         ks = [_checked_k(each) for each in np.atleast_1d(k).tolist()]
-        scorer = popularity_scorer(self.data) if baseline else self.scorer
+        judge = Judge(self.split, self.record.max_users, ks)
         parts: tuple[Part, ...] = ("validation", "test")
         return {
-            part: score_part(scorer, self.split, part, self.data, ks)
+            part: judge.baseline(part, self.data)
+            if baseline
+            else judge.score(self.scorer, part, self.data, self.record.calibration)
             for part in parts
             if part not in self.record.refit_on
         }
@@ -108,7 +105,7 @@ class Run:
     def recommend(self, user: str, k: int = 10) -> pd.DataFrame:
         """The user's best k new items, with columns item_id, title and score."""
         users = self.catalogue.find_users([user])
-        _, items, scores = next(top_unseen(self.scorer, users, self.seen, _checked_k(k)))
+        _, items, scores = next(top_unseen(self.scorer, users, self.split.seen, _checked_k(k)))
         listed = items != NO_ITEM
         return pd.DataFrame(
             {
@@ -121,7 +118,7 @@ class Run:
     def recommend_all(self, output: PathLike, k: int = 10) -> None:
         """Writes every user's list to a .csv or .parquet file: user_id, item_id, rank, score."""
         n_users = len(self.catalogue.user_ids)
-        blocks = top_unseen(self.scorer, np.arange(n_users), self.seen, _checked_k(k))
+        blocks = top_unseen(self.scorer, np.arange(n_users), self.split.seen, _checked_k(k))
         write_lists(blocks, self.catalogue, Path(output))
 
     def score(self, users: Sequence[str], items: Sequence[str]) -> np.ndarray:
@@ -132,11 +129,19 @@ class Run:
             )
         return self.scorer.pairs(self.catalogue.find_users(users), self.catalogue.find_items(items))
 
+    def predict(self, users: Sequence[str], items: Sequence[str]) -> np.ndarray:
+        """The probability of a click on each (user, item) pair, for a run of the click task."""
+        if self.record.task != "click":
+            raise TfkgError("Only a run of the click task gives probabilities. Use score.")
+        return self.record.calibration.probabilities(self.score(users, items))
+
     def export(self, to: PathLike, k: int = 10) -> Path:
         """Writes a SavedModel that returns k items to `to/<next version>`, and returns that."""
-        from tfkg.serving import export
+        from tfkg.serving import Servable, export
 
-        return export(self.scorer, self.data, self.seen, Path(to), _checked_k(k))
+        calibration = self.record.calibration if self.record.task == "click" else None
+        servable = Servable(self.scorer, self.data, self.split.seen, _checked_k(k), calibration)
+        return export(servable, Path(to))
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         with claimed(Path(path), overwrite) as folder:
@@ -148,7 +153,8 @@ class Run:
         storage.write_split(folder, self.split)
         weights = {name: variable.numpy() for name, variable in self.model.state().items()}
         storage.write_arrays(folder / storage.WEIGHTS, weights)
-        storage.write_arrays(folder / storage.VECTORS, vars(self.scorer))
+        if isinstance(self.scorer, VectorScorer):
+            storage.write_arrays(folder / storage.VECTORS, vars(self.scorer))
         storage.write_record(folder, self.record, self.metrics)
 
 

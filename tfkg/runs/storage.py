@@ -20,7 +20,7 @@ from tfkg.runs.record import Metrics, Record
 FORMAT = 1
 RECORD, METRICS = "run.json", "metrics.json"
 WEIGHTS, VECTORS, PAIRS = "weights.npz", "vectors.npz", "data/pairs.npz"
-PARTS = ("train", "valid", "test")
+PARTS = ("train", "valid", "test", "seen")
 PAIR_FIELDS = ("users", "items", "labels")
 
 
@@ -85,14 +85,16 @@ def write_split(folder: Path, split: Split) -> None:
     for name, frame in frames.items():
         with written_whole(folder / f"data/{name}.parquet") as scratch:
             frame.to_parquet(scratch, index=False)
-    parts = zip(PARTS, (split.train.pairs, split.valid, split.test), strict=True)
+    parts = zip(PARTS, (split.train.pairs, split.valid, split.test, split.seen), strict=True)
     arrays = {
         f"{part}_{field}": getattr(pairs, field) for part, pairs in parts for field in PAIR_FIELDS
     }
-    write_arrays(folder / PAIRS, arrays | {"triples": graph.triples})
+    write_arrays(
+        folder / PAIRS, arrays | {"triples": graph.triples, "labelled": split.train.labelled}
+    )
 
 
-def read_split(folder: Path, rule: str) -> Split:
+def read_split(folder: Path, record: Record) -> Split:
     def table(name: str, id_column: str) -> tuple[pd.Index, pd.DataFrame]:
         with reading(folder / f"data/{name}.parquet") as path:
             frame = pd.read_parquet(path)
@@ -100,11 +102,12 @@ def read_split(folder: Path, rule: str) -> Split:
 
     (user_ids, users), (item_ids, items) = table("users", "user_id"), table("items", "item_id")
     arrays = read_arrays(folder / PAIRS)
-    train, valid, test = (
+    train, valid, test, seen = (
         Pairs(*(arrays[f"{part}_{name}"] for name in PAIR_FIELDS)) for part in PARTS
     )
     graph = Graph(
         arrays["triples"], table("entities", "entity_id")[0], table("relations", "relation_id")[0]
     )
     catalogue = Catalogue(user_ids, item_ids, users, items)
-    return Split(TrainingData(catalogue, graph, train), valid, test, rule)
+    view = TrainingData(catalogue, graph, train, record.task, bool(arrays["labelled"]), record.data)
+    return Split(view, valid, test, seen, record.split)

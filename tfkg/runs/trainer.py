@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from tfkg.console import say, silenced
 from tfkg.data import Data, Split, load_data, split_data
-from tfkg.evaluation import popularity_scorer
+from tfkg.evaluation import Calibration
 from tfkg.runs.folders import LOGS, claimed
 from tfkg.runs.record import Metrics, Part, Record
 from tfkg.runs.run import Run
-from tfkg.runs.scoring import score_part
+from tfkg.runs.scoring import SCORED_PAIRS, Judge
 
 if TYPE_CHECKING:
     from tfkg.models import Recommender
@@ -23,6 +23,7 @@ def train(
     data: Data | str | os.PathLike[str] = "ml-100k",
     *,
     out: str | os.PathLike[str] | None = None,
+    task: str | None = None,
     preset: str = "default",
     seed: int = 0,
     split: str | None = None,
@@ -38,6 +39,7 @@ def train(
     Args:
         data: a `Data`, or what `load_data` takes.
         out: the folder to save the run in. Without it the run stays in memory until `save`.
+        task: "rank" or "click". By default click for data in MKR's layout, and else rank.
         seed: for the model. The split has its own, so that seeds can be compared on one split.
         split: "random" or "temporal"; see `split_data`.
         refit: train again for the chosen number of epochs. On a benchmark or an already split
@@ -49,10 +51,10 @@ def train(
     from tfkg.models import model_class
 
     model_type = model_class(model)
-    values = model_type.settings_for(preset, settings).model_dump()
+    model_type.check_settings(preset, settings)
     with silenced(not verbose), claimed(Path(out), overwrite) if out else nullcontext() as folder:
         data = data if isinstance(data, Data) else load_data(data)
-        parts = split_data(data, method=split, test_share=test_share, seed=split_seed)
+        parts = split_data(data, task=task, method=split, test_share=test_share, seed=split_seed)
         say("\n".join([repr(data), *data.notes, f"Split: {parts.rule}."]))
         own_unsplit = data.parts is None and not data.benchmark
         refit_on: list[Part] = []
@@ -64,7 +66,7 @@ def train(
             "data_checksum": data.checksum(),
             "split_seed": split_seed,
         }
-        untrained = model_type(parts.train, seed=seed, **values)
+        untrained = model_type(parts.train, preset=preset, seed=seed, **settings)
         run = _fit_and_score(untrained, parts, refit_on, about, folder / LOGS if folder else None)
         if folder:
             run.write(folder)
@@ -84,13 +86,15 @@ def _fit_and_score(
     started = time.perf_counter()
     metrics: Metrics = {}
     baseline: Metrics = {}
+    judge = Judge(split, model.users_within(SCORED_PAIRS) if split.train.task == "rank" else None)
 
     def score(scored: "Recommender", part: Part) -> None:
-        metrics[part] = score_part(scored.scorer(), split, part, scored.data)
-        baseline[part] = score_part(popularity_scorer(scored.data), split, part, scored.data)
+        metrics[part] = judge.score(scored.scorer(), part, scored.data, calibration)
+        baseline[part] = judge.baseline(part, scored.data)
 
     first = fit(model, split.valid, logs and logs / "fit")
     steps = [first.steps]
+    calibration = Calibration() if model.learns_given_rows else judge.calibration(model.scorer())
     score(model, "validation")
     if "test" in refit_on:
         score(model, "test")
@@ -103,6 +107,10 @@ def _fit_and_score(
     record = Record(
         **about,
         model=model.key(),
+        variant=model.variant,
+        task=split.train.task,
+        calibration=calibration,
+        max_users=judge.max_users,
         settings=first.model.settings.model_dump(),
         seed=model.seed,
         split=split.rule,

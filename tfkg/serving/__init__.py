@@ -5,5 +5,6 @@ from tfkg.backend import load_tensorflow
 load_tensorflow()
 
 from tfkg.serving.export import export
+from tfkg.serving.servable import Servable
 
-__all__ = ["export"]
+__all__ = ["Servable", "export"]

@@ -4,19 +4,17 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from tfkg.data import Pairs, TrainingData
 from tfkg.errors import TfkgError
-from tfkg.evaluation import VectorScorer
 from tfkg.files import next_number, scratch_beside
 from tfkg.serving.servable import Servable
 
 
-def export(scorer: VectorScorer, data: TrainingData, seen: Pairs, folder: Path, k: int) -> Path:
+def export(servable: Servable, folder: Path) -> Path:
     """Returns `folder/<version>`, which appears whole, so that a server never loads half."""
-    servable = Servable(scorer, data, seen, k)
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     with scratch_beside(folder / "export") as scratch:
         try:
-            tf.saved_model.save(servable, str(scratch), servable.serving_signatures())
+            tf.saved_model.save(servable, str(scratch), servable.serving_signatures(), options)
         except tf.errors.OpError as fault:
             raise TfkgError(f"Could not write to {folder}: {fault.message}") from fault
         while True:

@@ -42,7 +42,7 @@ class Selection(tf.keras.callbacks.Callback):
         self.best_epoch = self._gained_at = 0
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
-        for name, value in logs.items():
+        for name, value in sorted(logs.items(), key=lambda entry: entry[0] == "loss"):
             if not math.isfinite(value):
                 raise TfkgError(f"The {name} term became {value}. Try a lower learning_rate.")
         trainable = self.model.trainable_weights
@@ -99,9 +99,7 @@ class Reporting(tf.keras.callbacks.Callback):
         self._bar.advance()
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
-        # TFRS's own entries describe the last batch only; the named terms are epoch means.
-        row = {name: float(value) for name, value in logs.items() if not name.endswith("loss")}
-        row["loss"] = sum(value for name, value in row.items() if not name.startswith("val_"))
+        row = {name: float(value) for name, value in logs.items()}
         with self._writer.as_default(step=epoch + 1):
             for name, value in row.items():
                 tf.summary.scalar(name, value)

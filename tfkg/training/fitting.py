@@ -6,11 +6,13 @@ from pathlib import Path
 
 from tfkg.console import Bar
 from tfkg.data import Pairs, TrainingData
-from tfkg.evaluation import evaluate_ranking
+from tfkg.evaluation import auc_metrics, evaluate_ranking, sample_users
 from tfkg.models import Recommender
 from tfkg.training.callbacks import Reporting, Selection
 
-MONITOR = "ndcg@20"
+MONITORS = {"rank": "ndcg@20", "click": "auc"}
+# A pairwise model is validated on a fixed sample of users, which keeps it to this many pairs.
+VALIDATION_PAIRS = 20_000_000
 
 
 @dataclass
@@ -35,8 +37,15 @@ class Fit:
 def fit(model: Recommender, valid: Pairs, log_folder: Path | None = None) -> Fit:
     """Trains with early stopping on `valid`, then sets the model's dials on it."""
 
+    data = model.data
+    if data.task == "rank":
+        valid = sample_users(valid, model.users_within(VALIDATION_PAIRS))
+
     def validate() -> dict[str, float]:
-        return evaluate_ranking(model.scorer(), valid, model.data.pairs, model.data.popularity)
+        if data.task == "click":
+            # F1 and accuracy wait for the calibration, which follows the fit.
+            return auc_metrics(model.scorer().pairs(valid.users, valid.items), valid)
+        return evaluate_ranking(model.scorer(), valid, data.pairs, data.popularity)
 
     result = _descend(model, "Training", None, validate, log_folder)
     for name, (variable, values) in model.dials().items():
@@ -46,7 +55,7 @@ def fit(model: Recommender, valid: Pairs, log_folder: Path | None = None) -> Fit
                 variable.assign(value)
                 curve.append({name: value, **validate()})
                 bar.advance()
-        result.dials[name] = max(curve, key=lambda point: point[MONITOR])[name]
+        result.dials[name] = max(curve, key=lambda point: point[MONITORS[data.task]])[name]
         result.dial_curves[name] = curve
         variable.assign(result.dials[name])
     return result
@@ -71,9 +80,9 @@ def _descend(
         model.ensure_prepared()
         if not model.iterative:
             return Fit(model)
-        settings = model.settings
-        selection = Selection(settings.averaging, validate, MONITOR, settings.patience)
-        reporting = Reporting(bar, MONITOR, log_folder)
+        settings, monitor = model.settings, MONITORS[model.data.task]
+        selection = Selection(settings.averaging, validate, monitor, settings.patience)
+        reporting = Reporting(bar, monitor, log_folder)
         model.compile()
         model.fit(epochs=epochs or model.max_epochs, callbacks=[selection, reporting], verbose=0)
     return Fit(model, selection.best_epoch, int(model.optimizer.iterations), reporting.rows)

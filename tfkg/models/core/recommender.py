@@ -2,31 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import tensorflow as tf
-import tensorflow_recommenders as tfrs
 
 from tfkg.data import TrainingData
-from tfkg.errors import TfkgError, unknown
-from tfkg.evaluation import VectorScorer
+from tfkg.errors import TfkgError
+from tfkg.evaluation import Scorer
 from tfkg.layers import Edges, EmbeddingTable
-from tfkg.models.core.settings import GradientSettings, Settings
+from tfkg.models.core.loop import TrainingLoop
+from tfkg.models.core.presets import Described
+from tfkg.models.core.samples import Sample
 from tfkg.models.core.state import named_variables
 from tfkg.models.core.step import Step
-from tfkg.pipelines import interaction_batches
-from tfkg.pipelines.epochs import Batch
-
-# Propagation costs the same whatever the batch, so few large steps win.
-STEPS_PER_EPOCH = 10
-MAX_BATCH_SIZE = 32_768
-STEPS_PER_FIT = 1400
-EPOCH_LIMITS = (20, 100)
 
 
-class Recommender(tfrs.Model):
-    """A model over one training set. Subclass `TwoTower`, and not this.
+class Recommender(Described, TrainingLoop):
+    """A model over one training set. Subclass `TwoTower` or `Pairwise`, and not this.
 
     Args:
         preset: "default", or "paper" for the source's own loss and settings.
@@ -34,27 +27,17 @@ class Recommender(tfrs.Model):
         **settings: values for the fields of the class's `defaults`.
     """
 
-    defaults: ClassVar[type[Settings]] = Settings
-    paper: ClassVar[Mapping[str, Any]] = {}
-    citation: ClassVar[str] = ""
-    departures: ClassVar[str] = ""
-    kind: ClassVar[str]
-    needs_graph: ClassVar[bool] = False
-    settings: Any
-
     def __init__(
         self, data: TrainingData, *, preset: str = "default", seed: int = 0, **settings: Any
     ) -> None:
-        super().__init__(name=self.key())
-        self.settings = self.settings_for(preset, settings)
+        checked = self.settings_for(preset, settings, data.task, data.name)
         if not 0 <= seed < 2**31:
             raise TfkgError(f"The seed must be from 0 to {2**31 - 1}, not {seed}.")
-        if self.needs_graph and not len(data.graph):
-            raise TfkgError(self._no_graph_message())
-        self.data, self.seed = data, seed
+        if self.needs_graph and not (data.graph.triples[:, ::2] < data.n_items).any():
+            raise TfkgError(self._no_graph_message(data))
+        super().__init__(data, checked, seed, name=self.key())
         self._rng = np.random.default_rng(seed)
-        self._term_means: dict[str, tf.keras.metrics.Mean] = {}
-        self.prepared = self.add_weight("prepared", (), tf.bool, "zeros", trainable=False)
+        self.check_size()
         self.wire()
         self.built = True
 
@@ -63,19 +46,38 @@ class Recommender(tfrs.Model):
     def wire(self) -> None:
         """Creates the layers."""
 
+    def check_size(self) -> None:
+        """Refuses settings that cannot fit in memory."""
+
     def prepare(self) -> None:
-        """Fits whatever comes before gradient descent, into variables. It runs once."""
+        self._resample(0)
 
     def refresh(self, epoch: int) -> None:
-        """Updates variables before each epoch."""
+        if epoch and getattr(self.settings, "resample", False):
+            self._resample(epoch)
 
-    def loss_terms(self, step: Step) -> dict[str, tf.Tensor]:
-        """The weighted terms of the loss, by name."""
+    def _resample(self, epoch: int) -> None:
+        rng = np.random.default_rng([self.seed, epoch])
+        for layer in self.layers:
+            if isinstance(layer, Sample):
+                layer.resample(rng)
+
+    def score_step(self, step: Step) -> tf.Tensor:
+        """The score of each of the step's users for the item in the same row."""
         raise NotImplementedError
 
-    def scorer(self) -> VectorScorer:
+    def scorer(self) -> Scorer:
         """Scores from the weights as they are now."""
         raise NotImplementedError
+
+    def users_within(self, n_pairs: int) -> int | None:
+        """How many users can be ranked for the cost of scoring `n_pairs` alone; None for all."""
+        return None
+
+    @property
+    def variant(self) -> str:
+        """What a result must say about how the model was adapted to this data."""
+        return ""
 
     def dials(self) -> dict[str, tuple[tf.Variable, Sequence[float]]]:
         """Inference settings that need no retraining, each with the values to try on validation."""
@@ -88,6 +90,10 @@ class Recommender(tfrs.Model):
 
     def table(self, size: int) -> EmbeddingTable:
         return EmbeddingTable(size, self.settings.dim, self.settings.init_stddev, self.next_seed())
+
+    def frozen(self, name: str, *shape: int) -> tf.Variable:
+        """A variable for `prepare` or `refresh` to fill, which gets no gradient."""
+        return self.add_weight(name, shape, tf.float32, "zeros", trainable=False)
 
     @cached_property
     def interactions(self) -> Edges:
@@ -107,41 +113,12 @@ class Recommender(tfrs.Model):
             )
         return weights
 
-    # Configuration.
+    # Keras.
 
-    @classmethod
-    def key(cls) -> str:
-        return cls.__name__.lower()
-
-    @classmethod
-    def settings_for(cls, preset: str, overrides: Mapping[str, Any]) -> Settings:
-        presets = {"default": {}, "paper": cls.paper}
-        if preset not in presets:
-            raise unknown("preset", preset, presets)
-        return cls.defaults.parse({**presets[preset], **overrides})
-
-    @classmethod
-    def describe(cls) -> dict[str, Any]:
-        """What `tfkg models` shows."""
-        default, paper = (
-            cls.settings_for(preset, {}).model_dump() for preset in ("default", "paper")
-        )
-        return {
-            "name": cls.key(),
-            "kind": cls.kind,
-            "needs_graph": cls.needs_graph,
-            "summary": (cls.__doc__ or "").partition("\n")[0],
-            "citation": cls.citation,
-            "departures": cls.departures,
-            "settings": {
-                name: {"default": default[name], "paper": paper[name], "meaning": field.description}
-                for name, field in cls.defaults.model_fields.items()
-            },
-        }
-
-    @property
-    def iterative(self) -> bool:
-        return isinstance(self.settings, GradientSettings)
+    def call(self, inputs: Mapping[str, tf.Tensor]) -> tf.Tensor:
+        """The score of each pair in `{"user": [B], "item": [B]}`, given as indices."""
+        users, items = (tf.cast(inputs[name], tf.int32) for name in ("user", "item"))
+        return self.score_step(Step(users, items))
 
     def get_config(self) -> dict[str, Any]:
         return {"data": self.data, "seed": self.seed, **self.settings.model_dump()}
@@ -154,80 +131,14 @@ class Recommender(tfrs.Model):
         """Every variable that scores depend on, by its attribute path."""
         return named_variables(self)
 
-    def _no_graph_message(self) -> str:
+    def _no_graph_message(self, data: TrainingData) -> str:
         from tfkg.models import MODELS
 
         others = ", ".join(name for name, model in MODELS.items() if not model.needs_graph)
+        problem = "the data has none. Add a triples file (head, relation, tail)"
+        if len(data.graph):
+            problem = "no item is in this one. Use item ids in the triples, or add a links file"
         return (
-            f"{self.key()} needs a knowledge graph, and the data has none. Add a triples file "
-            f"(head, relation, tail), or use a model that needs no graph: {others}."
+            f"{self.key()} needs a knowledge graph, and {problem}. "
+            f"These models need no graph: {others}."
         )
-
-    # Training with Keras.
-
-    @property
-    def batch_size(self) -> int:
-        n_rows = len(self.data.positives)
-        size = self.settings.batch_size or min(-(-n_rows // STEPS_PER_EPOCH), MAX_BATCH_SIZE)
-        if getattr(self.settings, "hide_targets", False):
-            # A batch of everything would hide everything, and leave nothing to learn from.
-            size = min(size, -(-n_rows // 4))
-        return size
-
-    @property
-    def max_epochs(self) -> int:
-        steps_per_epoch = -(-len(self.data.positives) // self.batch_size)
-        return self.settings.epochs or int(np.clip(STEPS_PER_FIT // steps_per_epoch, *EPOCH_LIMITS))
-
-    def batches(self, first_epoch: int = 0) -> tf.data.Dataset:
-        """The training pipeline. Each pass over it is a new epoch."""
-        shared = self.settings.negatives if self.settings.loss == "softmax" else None
-        return interaction_batches(
-            self.data,
-            self.batch_size,
-            shared_negatives=shared,
-            seed=self.seed,
-            first_epoch=first_epoch,
-        )
-
-    def compile(self, optimizer: Any = None, **options: Any) -> None:
-        """As in Keras. The default optimizer is Adam at the model's own learning rate."""
-        if optimizer is None and self.iterative:
-            # The legacy class updates a variable in one fused kernel, not a dozen passes.
-            optimizer = tf.keras.optimizers.legacy.Adam(
-                self.settings.learning_rate, epsilon=self.settings.adam_epsilon
-            )
-        super().compile(optimizer or "sgd", **options)
-
-    def ensure_prepared(self) -> None:
-        if not self.prepared.numpy():
-            self.prepare()
-            self.prepared.assign(True)
-
-    def fit(self, x: Any = None, *args: Any, callbacks: Any = None, **options: Any) -> Any:
-        """As in Keras, and runs `prepare` and `refresh`. `x` is `batches()` by default."""
-        self.ensure_prepared()
-        if not self.iterative:
-            return tf.keras.callbacks.History()
-        refresh = tf.keras.callbacks.LambdaCallback(
-            on_epoch_begin=lambda epoch, _: self.refresh(epoch)
-        )
-        if x is None:
-            # One iterator for the whole fit, because setting one up can take longer than an epoch.
-            one_epoch = self.batches(options.get("initial_epoch", 0))
-            x, options = one_epoch.repeat(), {"steps_per_epoch": len(one_epoch), **options}
-        return super().fit(x, *args, callbacks=[refresh, *(callbacks or [])], **options)
-
-    @property
-    def metrics(self) -> list[tf.keras.metrics.Metric]:
-        """Each loss term's mean over the epoch."""
-        return list(self._term_means.values())
-
-    def compute_loss(self, batch: Batch, training: bool = False) -> tf.Tensor:
-        terms = self.loss_terms(Step.of(batch, training))
-        for name, value in terms.items():
-            if name not in self._term_means:
-                with tf.init_scope():
-                    self._term_means[name] = tf.keras.metrics.Mean(name)
-            self._term_means[name].update_state(value)
-        return tf.add_n(list(terms.values()))

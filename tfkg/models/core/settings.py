@@ -1,9 +1,9 @@
 """Typed, checked settings. A model's class adds its own, and may change the defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from tfkg.errors import TfkgError, unknown
 
@@ -22,14 +22,24 @@ Temperature = Annotated[
     float | None, setting("Scores are cosines divided by this; with none, dot products.", gt=0)
 ]
 LearningRate = Annotated[float, setting("Adam's step size.", gt=0)]
-BatchSize = Annotated[int | None, setting("Rows per step; with none, sized to the data.", ge=1)]
+BatchSize = Annotated[
+    int | None, setting("Positives per step; with none, sized to the data.", ge=1)
+]
 Epochs = Annotated[int | None, setting("The most epochs; with none, sized to the data.", ge=1)]
 AdamEpsilon = Annotated[float, setting("Adam's epsilon. A larger one slows rare rows.", gt=0)]
 InitStddev = Annotated[
     float | None, setting("Spread of the starting vectors; with none, Glorot-uniform.", gt=0)
 ]
 Patience = Annotated[int, setting("Epochs without a validation gain before stopping.", ge=1)]
-L2 = Annotated[float, setting("Weight of the L2 penalty.", ge=0)]
+L2 = Annotated[float, setting("L2 penalty on the batch's vectors.", ge=0)]
+Prior = Annotated[
+    float, setting("L2 penalty on all weights, divided by the number of positives.", ge=0)
+]
+Resample = Annotated[bool, setting("Draw the graph samples afresh for each epoch.")]
+Neighbours = Annotated[int, setting("Neighbours sampled per entity (K).", ge=1, le=1024)]
+Depth = Annotated[int, setting("Depth of an item's tree of neighbours.", ge=1, le=8)]
+Hops = Annotated[int, setting("Sets of triples per user, each a hop further out.", ge=1, le=8)]
+SetSize = Annotated[int, setting("Triples in each set.", ge=1, le=4096)]
 Averaging = Annotated[
     float, setting("Decay per epoch of the moving average of weights that is kept.", ge=0, lt=1)
 ]
@@ -45,11 +55,15 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod
-    def parse(cls, values: Mapping[str, Any]) -> Self:
-        """Checks values, which may be text as typed on a command line."""
-        for name in values:
+    def check_names(cls, names: Iterable[str]) -> None:
+        for name in names:
             if name not in cls.model_fields:
                 raise unknown("setting", name, cls.model_fields)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Checks values, which may be text as typed on a command line."""
+        cls.check_names(values)
         typed = {
             name: None if isinstance(value, str) and value.lower() in ("none", "null") else value
             for name, value in values.items()
@@ -69,6 +83,12 @@ class GradientSettings(Settings):
     dim: Dim = 64
     loss: Loss = "softmax"
     negatives: Negatives = 1024
+    negative_rows: Annotated[
+        Literal["auto", "given", "fresh"],
+        setting(
+            "For bce: the data's non-positive rows, or fresh draws. auto takes your own labels."
+        ),
+    ] = "auto"
     init_stddev: InitStddev = 0.01
     learning_rate: LearningRate = 0.02
     # Far above the usual 1e-8, so that a rare item's one gradient does not earn it a full step.
@@ -77,11 +97,26 @@ class GradientSettings(Settings):
     epochs: Epochs = None
     patience: Patience = 5
     averaging: Averaging = 0.6
-    l2: L2 = 0.0
+    weight_decay: Annotated[float, setting("L2 penalty on all weights.", ge=0)] = 0.0
+    prior: Prior = 0.0
+
+    @model_validator(mode="after")
+    def _given_rows_are_not_paired(self) -> Self:
+        if self.negative_rows == "given" and self.loss != "bce":
+            raise ValueError("negative_rows=given needs loss=bce")
+        return self
 
 
 class TwoTowerSettings(GradientSettings):
     temperature: Temperature = 0.15
+    l2: L2 = 0.0
+
+
+class PairwiseSettings(GradientSettings):
+    dim: Dim = 32
+    negatives: Negatives = 64
+    init_stddev: InitStddev = 0.1
+    prior: Prior = 0.5
 
 
 class HistorySettings(Settings):
@@ -89,15 +124,3 @@ class HistorySettings(Settings):
 
     hide_targets: HideTargets = True
     history_dropout: HistoryDropout = 0.0
-
-
-# How the papers train: one sampled negative, dot products, and the last weights.
-PAPER_TRAINING = {
-    "loss": "bpr",
-    "temperature": None,
-    "averaging": 0.0,
-    "adam_epsilon": 1e-8,
-    "init_stddev": None,
-    "epochs": 1000,
-    "patience": 50,
-}

@@ -15,6 +15,7 @@ class Examples:
     users: tf.Tensor
     items: tf.Tensor
     negatives: tf.Tensor
+    negative_users: tf.Tensor
     edges: tf.Tensor
     chances: tf.Tensor
 
@@ -35,11 +36,14 @@ class Step:
 
     @classmethod
     def of(cls, batch: Batch, training: bool = True) -> "Step":
-        users, user_rows = tf.unique(batch["user"])
+        negative_users = batch.get("negative_user", batch["user"][:0])
+        users, user_rows = tf.unique(tf.concat([batch["user"], negative_users], axis=0))
+        n_positives = tf.size(batch["user"])
         items, item_rows = tf.unique(tf.concat([batch["negative"], batch["item"]], axis=0))
         n_negatives = tf.size(batch["negative"])
         examples = Examples(
-            users=user_rows,
+            users=user_rows[:n_positives],
+            negative_users=user_rows[n_positives:],
             items=item_rows[n_negatives:],
             negatives=item_rows[:n_negatives],
             edges=batch["edge"],

@@ -7,14 +7,13 @@ from typing import ClassVar, NamedTuple
 import tensorflow as tf
 
 from tfkg.evaluation import VectorScorer
-from tfkg.layers import bce_loss, bpr_loss, dot, sampled_softmax_loss, unit
+from tfkg.layers import dot, unit
 from tfkg.layers.losses import batch_mean
 from tfkg.layers.vectors import take
+from tfkg.models.core.objective import objective
 from tfkg.models.core.recommender import Recommender
 from tfkg.models.core.settings import Settings, TwoTowerSettings
-from tfkg.models.core.step import Examples, Step
-
-MASKED_SCORE = -1e9
+from tfkg.models.core.step import Step
 
 
 class Towers(NamedTuple):
@@ -23,6 +22,16 @@ class Towers(NamedTuple):
     users: tf.Tensor
     items: tf.Tensor
     losses: Mapping[str, tf.Tensor] = {}
+
+
+def with_biases(
+    users: tf.Tensor, items: tf.Tensor, user_bias: tf.Tensor, item_bias: tf.Tensor
+) -> Towers:
+    """Towers whose dot products add a bias [rows, 1] from each side."""
+    return Towers(
+        tf.concat([users, user_bias, tf.ones_like(user_bias)], axis=1),
+        tf.concat([items, tf.ones_like(item_bias), item_bias], axis=1),
+    )
 
 
 class TwoTower(Recommender):
@@ -55,7 +64,7 @@ class TwoTower(Recommender):
 
     def l2(self, users: tf.Tensor, items: tf.Tensor, step: Step) -> dict[str, tf.Tensor]:
         """The batch mean of half the squared lengths of a user, a positive and a negative."""
-        if not (examples := step.examples) or not self.settings.l2:
+        if not (examples := step.examples) or not getattr(self.settings, "l2", 0):
             return {}
         of_users, of_items = dot(users, users), dot(items, items)
         total = batch_mean(take(of_users, examples.users) + take(of_items, examples.items))
@@ -63,40 +72,18 @@ class TwoTower(Recommender):
         return {"l2": self.settings.l2 * total / 2}
 
     def loss_terms(self, step: Step) -> dict[str, tf.Tensor]:
-        assert step.examples
-        towers = self.towers(step)
-        return {self.settings.loss: self._objective(towers, step, step.examples), **towers.losses}
-
-    def _objective(self, towers: Towers, step: Step, examples: Examples) -> tf.Tensor:
-        users = take(towers.users, examples.users)
-        positive = dot(users, take(towers.items, examples.items))
-        negatives = take(towers.items, examples.negatives)
-        if self.settings.loss == "softmax":
-            grid = tf.matmul(towers.users, negatives, transpose_b=True)
-            grid = tf.nn.bias_add(grid, -tf.math.log(examples.chances))
-            grid = self._mask_own_items(grid, step.users, tf.gather(step.items, examples.negatives))
-            return sampled_softmax_loss(positive, grid, examples.users)
-        negative = dot(users, negatives)
-        if self.settings.loss == "bpr":
-            return bpr_loss(positive, negative)
-        labels = tf.concat([tf.ones_like(positive), tf.zeros_like(negative)], axis=0)
-        return bce_loss(tf.concat([positive, negative], axis=0), labels)
-
-    def _mask_own_items(self, grid: tf.Tensor, users: tf.Tensor, items: tf.Tensor) -> tf.Tensor:
-        """Takes a user's own positives out of their row of shared negatives."""
-        column_of = (
-            tf.scatter_nd(items[:, None], tf.range(tf.size(items)) + 1, [self.data.n_items]) - 1
+        users, items, losses = self.towers(step)
+        loss = objective(
+            self.settings.loss,
+            step,
+            self.interactions,
+            lambda left, right: dot(take(users, left), take(items, right)),
+            lambda negatives: tf.matmul(users, take(items, negatives), transpose_b=True),
         )
-        rows, edges = self.interactions.in_rows(users)
-        columns = tf.gather(column_of, tf.gather(self.interactions.columns, edges))
-        cells = tf.boolean_mask(tf.stack([tf.cast(rows, tf.int32), columns], axis=1), columns >= 0)
-        return tf.tensor_scatter_nd_add(grid, cells, tf.fill(tf.shape(cells)[:1], MASKED_SCORE))
+        return {self.settings.loss: loss, **losses}
 
-    def call(self, inputs: Mapping[str, tf.Tensor]) -> tf.Tensor:
-        """The score of each pair in `{"user": [B], "item": [B]}`, given as indices."""
-        users, items = (tf.cast(inputs[name], tf.int32) for name in ("user", "item"))
-        towers = self.towers(Step(users, items))
-        return dot(towers.users, towers.items)
+    def score_step(self, step: Step) -> tf.Tensor:
+        return dot(*self.towers(step)[:2])
 
     @cached_property
     def _all_vectors(self) -> Callable[[], tuple[tf.Tensor, tf.Tensor]]:

@@ -1,0 +1,77 @@
+"""Trains models through the command line, and prints a Markdown table of their test figures.
+
+    python -m benchmarks.accuracy --data lastfm --model kcnr --model mkr --seeds 3 [-- OPTIONS]
+
+Each finished run is kept under --folder and is not repeated, so an interrupted table resumes.
+"""
+
+import json
+import re
+import shutil
+import statistics
+import subprocess
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from benchmarks.timing import TFKG, run_tfkg
+
+METRICS = {"rank": ("recall@20", "ndcg@20"), "click": ("auc", "f1", "user_auc")}
+
+
+def measure(arguments: list[str], folder: Path) -> dict[str, Any]:
+    """One `tfkg train` in a process of its own: its test metrics, wall time and peak memory."""
+    run = folder / re.sub(r"[^\w=.]+", "-", " ".join(arguments))
+    saved = run.with_name(f"{run.name}.json")
+    if not saved.exists():
+        shutil.rmtree(run, ignore_errors=True)
+        costs = run_tfkg("train", *arguments, "--out", str(run))
+        record, metrics = (
+            json.loads((run / name).read_text()) for name in ("run.json", "metrics.json")
+        )
+        saved.write_text(
+            json.dumps(
+                {**costs, **metrics["test"], "task": record["task"], "variant": record["variant"]}
+            )
+        )
+    return json.loads(saved.read_text())
+
+
+def main(
+    data: Annotated[list[str], typer.Option()],
+    options: Annotated[list[str] | None, typer.Argument(help="Passed on to tfkg train.")] = None,
+    model: Annotated[list[str] | None, typer.Option(help="By default, every model.")] = None,
+    seeds: int = 1,
+    folder: Path = Path("runs/accuracy"),
+) -> None:
+    models = model or [
+        each["name"] for each in json.loads(subprocess.check_output([*TFKG, "models", "--json"]))
+    ]
+    for name in data:
+        print(f"\n{name}\n")
+        for n, each in enumerate(models):
+            runs = [
+                measure([each, "--data", name, "--seed", str(seed), *(options or [])], folder)
+                for seed in range(seeds)
+            ]
+            metrics = METRICS[runs[0]["task"]]
+            if n == 0:
+                print("| " + " | ".join(["Model", *metrics, "Seconds", "Peak GB"]) + " |")
+                print("|---" + "|--:" * (len(metrics) + 2) + "|")
+            cells = [
+                each + (f" ({runs[0]['variant']})" if runs[0]["variant"] else ""),
+                *(_mean([run[metric] for run in runs]) for metric in metrics),
+                f"{statistics.mean(run['seconds'] for run in runs):.0f}",
+                f"{max(run['gigabytes'] for run in runs):.1f}",
+            ]
+            print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def _mean(values: list[float]) -> str:
+    spread = f" ± {statistics.stdev(values):.4f}" if len(values) > 1 else ""
+    return f"{statistics.mean(values):.4f}{spread}"
+
+
+if __name__ == "__main__":
+    typer.run(main)

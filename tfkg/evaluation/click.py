@@ -1,0 +1,61 @@
+"""The click task: given pairs are told apart by their scores."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tfkg.data import Pairs
+from tfkg.evaluation.scorers import not_numbers
+
+
+class Calibration(NamedTuple):
+    """probability = sig(slope * score + intercept). The default reads scores as logits."""
+
+    slope: float = 1.0
+    intercept: float = 0.0
+
+    @classmethod
+    def fitted(cls, scores: np.ndarray, labels: np.ndarray) -> "Calibration":
+        """Platt scaling."""
+        from sklearn.linear_model import LogisticRegression
+
+        scores = scores.astype(np.float64)
+        centre, spread = scores.mean(), scores.std() or 1.0
+        line = LogisticRegression().fit((scores[:, None] - centre) / spread, labels)
+        slope = float(line.coef_[0, 0] / spread)
+        return cls(slope, float(line.intercept_[0] - slope * centre))
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return 0.5 + 0.5 * np.tanh(0.5 * (self.slope * scores.astype(np.float64) + self.intercept))
+
+
+def grouped_auc(scores: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The AUC of each group that has both labels. A tie counts as chance: one half."""
+    order = np.lexsort((scores, groups))
+    scores, labels, groups = scores[order], labels[order], groups[order]
+    is_new = np.append(True, (scores[1:] != scores[:-1]) | (groups[1:] != groups[:-1]))
+    starts = np.flatnonzero(is_new)
+    middles = (starts + np.append(starts[1:], len(scores)) - 1) / 2
+    ranks = middles[np.cumsum(is_new) - 1] - np.searchsorted(groups, groups)
+    n_positive, n_negative = np.bincount(groups, labels), np.bincount(groups, ~labels)
+    wins = np.bincount(groups, ranks * labels) - n_positive * (n_positive - 1) / 2
+    n_comparisons = n_positive * n_negative
+    return wins[n_comparisons > 0] / n_comparisons[n_comparisons > 0]
+
+
+def auc_metrics(scores: np.ndarray, pairs: Pairs) -> dict[str, float]:
+    """AUC over all pairs, and its mean per user. One with nothing to compare is left out."""
+    if np.isnan(scores).any():
+        raise not_numbers()
+    groupings = {"auc": np.zeros(len(pairs), int), "user_auc": pairs.users}
+    aucs = {name: grouped_auc(scores, pairs.labels, groups) for name, groups in groupings.items()}
+    return {name: float(values.mean()) for name, values in aucs.items() if len(values)}
+
+
+def click_metrics(scores: np.ndarray, pairs: Pairs, calibration: Calibration) -> dict[str, float]:
+    """The AUCs, with F1 and accuracy at a probability of 0.5."""
+    labels, predicted = pairs.labels, calibration.probabilities(scores) > 0.5
+    return auc_metrics(scores, pairs) | {
+        "f1": float(2 * (predicted & labels).sum() / max(predicted.sum() + labels.sum(), 1)),
+        "accuracy": float((predicted == labels).mean()),
+    }

@@ -1,0 +1,53 @@
+"""Attention over a user's sets of triples."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from tfkg.layers.base import Layer
+from tfkg.layers.dense import MLP
+from tfkg.layers.vectors import distinct_pairs, take
+
+
+def masked_softmax(logits: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+    """A softmax over the last axis's entries whose mask is 1. With none, all weights are 0."""
+    return tf.nn.softmax(logits + (mask - 1) * 1e9) * mask
+
+
+class KnowledgeAttention(Layer):
+    """Sums a set's tails, weighted by a network over each (head, relation) (KCNR, eqs. 6 to 10).
+
+    weight = softmax over the set of sig(W2 relu(W1 relu(W0 [h; r] + b0) + b1) + b2). The network
+    runs once for each distinct (head, relation).
+
+    Called on entity vectors [E, d], relation vectors [R, d], triples [..., M, 3] of ids and a 0/1
+    mask [..., M], it returns [..., d]. A set with nothing in it gives zero.
+
+    Args:
+        use_bias: false gives CKAN's form.
+    """
+
+    def __init__(
+        self, dim: int, use_bias: bool = True, seed: int | None = None, **kwargs: Any
+    ) -> None:
+        super().__init__({"dim": dim, "use_bias": use_bias, "seed": seed}, **kwargs)
+        self.network = MLP([2 * dim, dim, dim, 1], "relu", "sigmoid", use_bias, self.next_seed())
+
+    def attention(
+        self, entities: tf.Tensor, relations: tf.Tensor, triples: tf.Tensor, mask: tf.Tensor
+    ) -> tf.Tensor:
+        """Each triple's weight in its set."""
+        heads, relation_ids, places = distinct_pairs(triples[..., 0], triples[..., 1])
+        features = tf.concat([take(entities, heads), take(relations, relation_ids)], axis=1)
+        return masked_softmax(take(self.network(features)[:, 0], places), mask)
+
+    def call(
+        self, entities: tf.Tensor, relations: tf.Tensor, triples: tf.Tensor, mask: tf.Tensor
+    ) -> tf.Tensor:
+        weights = self.attention(entities, relations, triples, mask)
+        return weighted_sum(weights, take(entities, triples[..., 2]))
+
+
+def weighted_sum(weights: tf.Tensor, vectors: tf.Tensor) -> tf.Tensor:
+    """[..., M] and [..., M, d] to [..., d]."""
+    return tf.matmul(weights[..., None, :], vectors)[..., 0, :]

@@ -1,0 +1,164 @@
+"""How a model trains under Keras: its batches, its step, and what happens between epochs."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+import tensorflow_recommenders as tfrs
+
+from tfkg import pipelines
+from tfkg.data import TrainingData
+from tfkg.errors import TfkgError
+from tfkg.layers import l2_loss
+from tfkg.models.core.phases import Phase, PhaseRunner, descend
+from tfkg.models.core.settings import GradientSettings
+from tfkg.models.core.step import Step
+from tfkg.pipelines.batches import Negatives
+from tfkg.pipelines.epochs import Batch
+
+# Propagation costs the same whatever the batch, so few large steps win.
+STEPS_PER_EPOCH = 10
+STEPS_PER_FIT = 1400
+EPOCH_LIMITS = (20, 100)
+
+
+class TrainingLoop(tfrs.Model):
+    max_batch_size = 32_768
+
+    def __init__(self, data: TrainingData, settings: Any, seed: int, name: str) -> None:
+        super().__init__(name=name)
+        self.data, self.settings, self.seed = data, settings, seed
+        self._term_means: dict[str, tf.keras.metrics.Mean] = {}
+        self.prepared = self.add_weight("prepared", (), tf.bool, "zeros", trainable=False)
+
+    # What a model supplies.
+
+    def prepare(self) -> None:
+        """Fits whatever comes before gradient descent, into variables. It runs once."""
+
+    def refresh(self, epoch: int) -> None:
+        """Updates variables before each epoch."""
+
+    def loss_terms(self, step: Step) -> dict[str, tf.Tensor]:
+        """The weighted terms of the loss, by name."""
+        raise NotImplementedError
+
+    def make_phases(self) -> list[Phase]:
+        """Passes that follow each epoch's main one."""
+        return []
+
+    # Batches.
+
+    @property
+    def iterative(self) -> bool:
+        return isinstance(self.settings, GradientSettings)
+
+    @property
+    def batch_size(self) -> int:
+        n_rows = len(self.data.positives)
+        size = self.settings.batch_size or min(-(-n_rows // STEPS_PER_EPOCH), self.max_batch_size)
+        # A batch that hid everything would leave nothing to learn from.
+        return min(
+            size, -(-n_rows // 4) if getattr(self.settings, "hide_targets", False) else n_rows
+        )
+
+    @property
+    def max_epochs(self) -> int:
+        steps_per_epoch = -(-len(self.data.positives) // self.batch_size)
+        return self.settings.epochs or int(np.clip(STEPS_PER_FIT // steps_per_epoch, *EPOCH_LIMITS))
+
+    @property
+    def learns_given_rows(self) -> bool:
+        """Whether it is trained on the data's own 0/1 rows, so that its scores are their logits."""
+        if not self.iterative or self.settings.loss != "bce":
+            return False
+        if self.settings.negative_rows == "auto":
+            return (
+                self.data.task == "click"
+                and self.data.labelled
+                and not self.data.pairs.labels.all()
+            )
+        return bool(self.settings.negative_rows == "given")
+
+    def negatives(self) -> Negatives:
+        if self.settings.loss == "softmax":
+            return pipelines.shared_negatives(self.data, self.settings.negatives)
+        if not self.learns_given_rows:
+            return pipelines.fresh_negatives(self.data)
+        if self.data.pairs.labels.all():
+            raise TfkgError(
+                "negative_rows=given needs non-positive training rows. Set it to fresh."
+            )
+        return pipelines.given_negatives(self.data, self.seed)
+
+    def batches(self, first_epoch: int = 0) -> tf.data.Dataset:
+        """The training pipeline. Each pass over it is a new epoch."""
+        return pipelines.interaction_batches(
+            self.data, self.batch_size, self.negatives(), self.seed, first_epoch
+        )
+
+    # Keras.
+
+    def adam(self, learning_rate: float) -> Any:
+        # The legacy class updates a variable in one fused kernel, not a dozen passes.
+        return tf.keras.optimizers.legacy.Adam(learning_rate, epsilon=self.settings.adam_epsilon)
+
+    def compile(self, optimizer: Any = None, **options: Any) -> None:
+        """As in Keras. The default optimizer is Adam at the model's own learning rate."""
+        if optimizer is None and self.iterative:
+            optimizer = self.adam(self.settings.learning_rate)
+        super().compile(optimizer or "sgd", **options)
+
+    def ensure_prepared(self) -> None:
+        if not self.prepared.numpy():
+            self.prepare()
+            self.prepared.assign(True)
+
+    @cached_property
+    def phases(self) -> list[Phase]:
+        with tf.init_scope():
+            return self.make_phases()
+
+    def fit(self, x: Any = None, *args: Any, callbacks: Any = None, **options: Any) -> Any:
+        """As in Keras, with `prepare`, `refresh` and the phases. `x` is `batches()` by default."""
+        self.ensure_prepared()
+        if not self.iterative:
+            return tf.keras.callbacks.History()
+        schedule = [
+            tf.keras.callbacks.LambdaCallback(on_epoch_begin=lambda epoch, _: self.refresh(epoch)),
+            *(PhaseRunner(phase, self.seed) for phase in self.phases),
+        ]
+        if x is None:
+            # One iterator for the whole fit, because setting one up can take longer than an epoch.
+            one_epoch = self.batches(options.get("initial_epoch", 0))
+            x, options = one_epoch.repeat(), {"steps_per_epoch": len(one_epoch), **options}
+        return super().fit(x, *args, callbacks=[*schedule, *(callbacks or [])], **options)
+
+    @property
+    def main_variables(self) -> list[tf.Variable]:
+        owned = {id(variable) for phase in self.phases for variable in phase.owns}
+        return [variable for variable in self.trainable_variables if id(variable) not in owned]
+
+    @property
+    def metrics(self) -> list[tf.keras.metrics.Metric]:
+        """The epoch's mean of the loss, and of each of its terms."""
+        return list(self._term_means.values())
+
+    def compute_loss(self, batch: Batch, training: bool = False) -> tf.Tensor:
+        terms = self.loss_terms(Step.of(batch, training))
+        if decay := self.settings.weight_decay + self.settings.prior / len(self.data.positives):
+            terms["decay"] = decay * l2_loss(*self.main_variables)
+        total = tf.add_n(list(terms.values()))
+        for name, value in (terms | {"loss": total}).items():
+            if name not in self._term_means:
+                with tf.init_scope():
+                    self._term_means[name] = tf.keras.metrics.Mean(name)
+            self._term_means[name].update_state(value)
+        return total
+
+    def train_step(self, batch: Batch) -> dict[str, tf.Tensor]:
+        descend(
+            self.optimizer, lambda: self.compute_loss(batch, training=True), self.main_variables
+        )
+        return {metric.name: metric.result() for metric in self.metrics}

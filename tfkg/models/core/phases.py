@@ -1,0 +1,58 @@
+"""Passes that follow an epoch's main pass, each with a loss and an optimizer of its own."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import tensorflow as tf
+
+from tfkg.layers import Noise
+
+
+@dataclass(frozen=True)
+class Phase:
+    """`steps` steps on `loss` after every `interval`-th epoch, starting with the first.
+
+    Attributes:
+        loss: draws its own batch from the noise that it is given.
+        owns: if given, the phase trains these variables only, and the main pass leaves them be.
+    """
+
+    name: str
+    loss: Callable[[Noise], tf.Tensor]
+    steps: int
+    optimizer: Any
+    interval: int = 1
+    owns: Sequence[tf.Variable] = ()
+
+
+def descend(
+    optimizer: Any, loss: Callable[[], tf.Tensor], variables: Sequence[tf.Variable]
+) -> tf.Tensor:
+    """One gradient step on those of the variables that the loss depends on."""
+    with tf.GradientTape() as tape:
+        value = loss()
+    pairs = zip(tape.gradient(value, variables), variables, strict=True)
+    optimizer.apply_gradients([pair for pair in pairs if pair[0] is not None])
+    return value
+
+
+class PhaseRunner(tf.keras.callbacks.Callback):
+    """Runs a phase when it is due, and logs its mean loss."""
+
+    def __init__(self, phase: Phase, seed: int) -> None:
+        super().__init__()
+        self._phase, self._seed = phase, seed
+        self._step = tf.function(self._take_step, autograph=False)
+
+    def _take_step(self, seed: tf.Tensor) -> tf.Tensor:
+        phase = self._phase
+        variables = phase.owns or self.model.trainable_variables
+        return descend(phase.optimizer, lambda: phase.loss(Noise(seed)), variables)
+
+    def on_epoch_end(self, epoch: int, logs: dict[str, Any]) -> None:
+        phase = self._phase
+        if epoch % phase.interval == 0:
+            # A negative number keeps these seeds apart from those of the main pass.
+            seeds = tf.random.experimental.stateless_split([self._seed, -1 - epoch], phase.steps)
+            logs[phase.name] = float(tf.reduce_mean([self._step(seed) for seed in seeds]))

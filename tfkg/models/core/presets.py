@@ -1,0 +1,99 @@
+"""How a model class names itself, and gets its settings from a preset, a task and the user."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
+
+from tfkg.errors import unknown
+from tfkg.models.core.settings import Settings
+
+PRESETS = ("default", "paper")
+
+# These apply to every model that has the setting, before the model's own.
+PAPER_TRAINING = {
+    "loss": "bpr",
+    "temperature": None,
+    "averaging": 0.0,
+    "adam_epsilon": 1e-8,
+    "init_stddev": None,
+    "prior": 0.0,
+    "hide_targets": False,
+    "resample": False,
+    "epochs": 1000,
+    "patience": 50,
+}
+CLICK_TRAINING = {
+    "default": {"loss": "bce", "temperature": None, "prior": 0.5, "averaging": 0.8, "patience": 10},
+    "paper": {"loss": "bce", "negative_rows": "given"},
+}
+
+
+class Described:
+    """Class attributes that a model fills in.
+
+    Attributes:
+        defaults: its settings, with the default preset's values for the ranking task.
+        click: what the default preset changes for the click task.
+        paper: what the paper preset changes.
+        paper_by_data: further changes on the named data sets for which the source has its own.
+        departures: where it differs from its source.
+    """
+
+    defaults: ClassVar[type[Settings]] = Settings
+    click: ClassVar[Mapping[str, Any]] = {}
+    paper: ClassVar[Mapping[str, Any]] = {}
+    paper_by_data: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    citation: ClassVar[str] = ""
+    departures: ClassVar[str] = ""
+    needs_graph: ClassVar[bool] = False
+    kind: ClassVar[str]
+
+    @classmethod
+    def key(cls) -> str:
+        return cls.__name__.lower()
+
+    @classmethod
+    def settings_for(
+        cls, preset: str, overrides: Mapping[str, Any], task: str = "rank", data_name: str = ""
+    ) -> Settings:
+        if preset not in PRESETS:
+            raise unknown("preset", preset, PRESETS)
+        shared: dict[str, Any] = dict(PAPER_TRAINING) if preset == "paper" else {}
+        own: dict[str, Any] = {}
+        if task == "click":
+            shared |= CLICK_TRAINING[preset]  # type: ignore[arg-type]
+            own = dict(cls.click)
+        if preset == "paper":
+            own = {**cls.paper, **cls.paper_by_data.get(data_name, {})}
+        shared = {
+            name: value for name, value in shared.items() if name in cls.defaults.model_fields
+        }
+        return cls.defaults.parse({**shared, **own, **overrides})
+
+    @classmethod
+    def check_settings(cls, preset: str, names: Iterable[str]) -> None:
+        """Catches a mistyped name before any data is read."""
+        cls.settings_for(preset, {})
+        cls.defaults.check_names(names)
+
+    @classmethod
+    def describe(cls, task: str = "rank") -> dict[str, Any]:
+        """What `tfkg models` shows."""
+        default, paper = (cls.settings_for(preset, {}, task).model_dump() for preset in PRESETS)
+        return {
+            "name": cls.key(),
+            "kind": cls.kind,
+            "needs_graph": cls.needs_graph,
+            "summary": (cls.__doc__ or "").partition("\n")[0],
+            "citation": cls.citation,
+            "departures": cls.departures,
+            "settings": {
+                name: {"default": default[name], "paper": paper[name], "meaning": field.description}
+                for name, field in cls.defaults.model_fields.items()
+            },
+        }
+
+
+def by_data(columns: str, **rows: tuple[Any, ...]) -> dict[str, dict[str, Any]]:
+    """A source's table of settings. Rows are named "movie", "book" and "music", as in MKR."""
+    names = {"movie": "movielens-1m", "book": "book-crossing", "music": "lastfm"}
+    return {names[name]: dict(zip(columns.split(), row, strict=True)) for name, row in rows.items()}

@@ -1,0 +1,134 @@
+"""KCNR."""
+
+from typing import Annotated
+
+import tensorflow as tf
+
+from tfkg.layers import CrossCompress, KnowledgeAttention, NeighbourAggregation, TailPredictor, dot
+from tfkg.layers.attention import masked_softmax, weighted_sum
+from tfkg.models.core.graph_task import GraphTask, GraphTaskSettings
+from tfkg.models.core.pairwise import Pairwise, Side
+from tfkg.models.core.presets import by_data
+from tfkg.models.core.samples import NeighbourTable, TripleSets
+from tfkg.models.core.settings import (
+    Depth,
+    HistorySettings,
+    Hops,
+    Neighbours,
+    PairwiseSettings,
+    Resample,
+    SetSize,
+    setting,
+)
+from tfkg.models.core.step import Step
+from tfkg.models.kgcn import Aggregator
+from tfkg.models.mkr import CrossLayers, Residual
+
+
+class KCNRSettings(GraphTaskSettings, HistorySettings, PairwiseSettings):
+    user_layer: Annotated[bool, setting("Add the user's history and triple sets.")] = True
+    attention: Annotated[bool, setting("Weight a set's triples; otherwise average them.")] = True
+    hops: Hops = 1
+    set_size: SetSize = 32
+    item_layer: Annotated[bool, setting("Aggregate the item's neighbours.")] = True
+    depth: Depth = 1
+    neighbours: Neighbours = 8
+    aggregator: Aggregator = "bi-interaction"
+    cross_layers: CrossLayers = 1
+    residual: Residual = True
+    resample: Resample = True
+
+
+class KCNR(GraphTask, Pairwise):
+    """Users attend to their triples, items to their neighbours, and a graph task shares weights."""
+
+    citation = (
+        "Knowledge-Aware Enhanced Network Combining Neighborhood Information for Recommendations "
+        "(KCNR)"
+    )
+    departures = (
+        "The graph task, which has no user, weights neighbours alike, and its false triples change "
+        "the tail. The paper gives no batch size or graph schedule, so the paper preset has MKR's."
+    )
+    defaults = KCNRSettings
+    paper_by_data = by_data(
+        "dim learning_rate depth neighbours set_size hops batch_size kg_learning_rate kg_interval",
+        movie=(32, 2e-2, 2, 6, 64, 2, 2048, 1e-2, 3),
+        book=(16, 2e-4, 2, 2, 8, 3, 16, 2e-5, 2),
+        music=(4, 1e-3, 3, 8, 16, 1, 128, 2e-4, 2),
+    )
+    paper = {
+        "loss": "bce",
+        "cross_layers": 2,
+        "residual": False,
+        "weight_decay": 2e-6,  # eq. 32's penalty is not halved
+        "kg_weight": 1.0,
+        "epochs": 30,
+        "patience": 5,
+        **paper_by_data["movielens-1m"],
+    }
+
+    def wire(self) -> None:
+        settings, data, graph = self.settings, self.data, self.data.graph
+        dim, triples, loop = settings.dim, graph.with_inverses, 2 * graph.n_relations
+        self.users = self.table(data.n_users)
+        self.entities = self.table(graph.n_entities)
+        self.relations = self.table(loop + 1)
+        if settings.user_layer:
+            seeds, offsets = data.positives.items, data.positives.offsets(data.n_users)
+            self.sets = TripleSets(
+                triples, graph.n_entities, seeds, offsets, settings.hops, settings.set_size
+            )
+        if settings.user_layer and settings.attention:
+            self.attention = KnowledgeAttention(dim, seed=self.next_seed())
+        if settings.item_layer:
+            self.neighbours = NeighbourTable(triples, graph.n_entities, settings.neighbours, loop)
+            self.aggregation = NeighbourAggregation(
+                dim, settings.depth, settings.neighbours, settings.aggregator, seed=self.next_seed()
+            )
+        self.units = [
+            CrossCompress(dim, residual=settings.residual, seed=self.next_seed())
+            for _ in range(settings.cross_layers)
+        ]
+        self.predictor = TailPredictor(dim, settings.cross_layers, seed=self.next_seed())
+
+    @property
+    def floats_per_pair(self) -> int:
+        return int(self.settings.dim * self.settings.neighbours ** (self.settings.depth - 1))
+
+    def user_side(self, step: Step) -> Side:
+        """Eqs. 3 to 13, and the <u, r> of eq. 16."""
+        users, relations = self.users(step.users), self.relations.vectors
+        tastes = tf.matmul(users, relations, transpose_b=True)
+        if self.settings.user_layer:
+            entities, visible = self.entities.vectors, self.visible(step)
+            history = self.interactions.matrix(
+                self.interactions.row_normalised(visible), step.users
+            )
+            triples, mask = self.sets(step.users, visible)
+            if self.settings.attention:
+                sets = self.attention(entities, relations, triples, mask)
+            else:
+                sets = weighted_sum(masked_softmax(mask, mask), self.entities(triples[..., 2]))
+            users += history @ entities[: self.data.n_items] + tf.reduce_sum(sets, axis=1)
+        return {"vector": users, "tastes": tastes}
+
+    def complemented(self, items: tf.Tensor, tastes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Eqs. 14 to 27: the item and entity vectors [G, N, B or 1, d] after the last unit."""
+        item = entity = self.entities(items)[:, :, None]
+        if self.settings.item_layer:
+            levels, relations = self.neighbours.tree(items, self.settings.depth)
+            item = self.aggregation([self.entities(level) for level in levels], relations, tastes)
+        for unit in self.units:
+            item, entity = unit(item, entity)
+        return item, entity
+
+    def match(self, users: Side, items: Side) -> tf.Tensor:
+        item, _ = self.complemented(items["id"], tf.linalg.matrix_transpose(users["tastes"]))
+        return dot(item, users["vector"][:, None])
+
+    def triple_loss(self, heads: tf.Tensor, relations: tf.Tensor, tails: tf.Tensor) -> tf.Tensor:
+        """Eqs. 28 to 32."""
+        _, entity = self.complemented(heads[None], tf.zeros([1, self.relations.table.shape[0], 1]))
+        scores = self.predictor(entity[0, :, 0], self.relations(relations), self.entities(tails))
+        return tf.reduce_mean(scores[:, 1] - scores[:, 0])

@@ -1,0 +1,83 @@
+"""KGCN."""
+
+from typing import Annotated
+
+import numpy as np
+import tensorflow as tf
+
+from tfkg.layers import NeighbourAggregation, dot
+from tfkg.layers.aggregators import AggregatorKind
+from tfkg.models.core.pairwise import Pairwise, Side
+from tfkg.models.core.presets import by_data
+from tfkg.models.core.samples import NeighbourTable
+from tfkg.models.core.settings import Depth, Neighbours, PairwiseSettings, Resample, setting
+from tfkg.models.core.step import Step
+
+Aggregator = Annotated[AggregatorKind, setting("How a node joins its neighbourhood.")]
+
+
+class KGCNSettings(PairwiseSettings):
+    depth: Depth = 1
+    neighbours: Neighbours = 8
+    aggregator: Aggregator = "sum"
+    averaged: Annotated[bool, setting("Divide <u, r> by dim, and messages by K.")] = True
+    resample: Resample = True
+
+
+class KGCN(Pairwise):
+    """An item is its sampled neighbourhood, weighted by the user's taste in relations."""
+
+    citation = (
+        "Wang et al., Knowledge Graph Convolutional Networks for Recommender Systems, WWW 2019"
+    )
+    departures = (
+        "Isolated entities get a self-loop. The authors give no settings for MovieLens-1M, so the "
+        "paper preset takes those of MovieLens-20M, with smaller batches."
+    )
+    needs_graph = True
+    defaults = KGCNSettings
+    paper_by_data = by_data(
+        "neighbours dim depth batch_size weight_decay learning_rate",
+        movie=(4, 32, 2, 4096, 1e-7, 2e-2),
+        book=(8, 64, 3, 128, 2e-5, 2e-4),
+        music=(8, 16, 1, 64, 1e-4, 5e-4),
+    )
+    paper = {"loss": "bce", "epochs": 10, **paper_by_data["movielens-1m"]}
+
+    def wire(self) -> None:
+        settings, graph = self.settings, self.data.graph
+        self.users = self.table(self.data.n_users)
+        self.entities = self.table(graph.n_entities)
+        self.relations = self.table(graph.n_relations + 1)
+        undirected = graph.with_inverses.copy()
+        undirected[:, 1] %= np.int32(graph.n_relations)
+        self.neighbours = NeighbourTable(
+            undirected, graph.n_entities, settings.neighbours, graph.n_relations
+        )
+        self.aggregation = NeighbourAggregation(
+            settings.dim,
+            settings.depth,
+            settings.neighbours,
+            settings.aggregator,
+            "tanh",
+            settings.averaged,
+            self.next_seed(),
+        )
+
+    @property
+    def floats_per_pair(self) -> int:
+        return int(self.settings.dim * self.settings.neighbours ** (self.settings.depth - 1))
+
+    def user_side(self, step: Step) -> Side:
+        users = self.users(step.users)
+        tastes = tf.matmul(users, self.relations.vectors, transpose_b=True)
+        return {
+            "vector": users,
+            "tastes": tastes / (self.settings.dim if self.settings.averaged else 1),
+        }
+
+    def match(self, users: Side, items: Side) -> tf.Tensor:
+        entities, relations = self.neighbours.tree(items["id"], self.settings.depth)
+        nodes = [self.entities(level) for level in entities]
+        roots = self.aggregation(nodes, relations, tf.linalg.matrix_transpose(users["tastes"]))
+        return dot(roots, users["vector"][:, None])

@@ -1,0 +1,110 @@
+"""RippleNet."""
+
+from typing import Annotated
+
+import tensorflow as tf
+
+from tfkg.layers import MLP, EmbeddingTable, dot
+from tfkg.layers.attention import masked_softmax
+from tfkg.layers.vectors import distinct_pairs, take
+from tfkg.models.core.graph_task import KGWeight
+from tfkg.models.core.pairwise import Pairwise, Side
+from tfkg.models.core.presets import by_data
+from tfkg.models.core.samples import TripleSets
+from tfkg.models.core.settings import (
+    Dim,
+    HistorySettings,
+    Hops,
+    PairwiseSettings,
+    Resample,
+    SetSize,
+    setting,
+)
+from tfkg.models.core.step import Step
+
+
+class RippleNetSettings(HistorySettings, PairwiseSettings):
+    dim: Dim = 16
+    hops: Hops = 2
+    set_size: SetSize = 32
+    kg_weight: KGWeight = 0.01
+    l2: Annotated[float, setting("L2 penalty on the sets' vectors, per user.", ge=0)] = 0.0
+    resample: Resample = True
+
+
+class RippleNet(Pairwise):
+    """A user is the triples that ripple out from their items, attended to by the candidate."""
+
+    citation = (
+        "Wang et al., RippleNet: Propagating User Preferences on the Knowledge Graph for "
+        "Recommender Systems, CIKM 2018"
+    )
+    departures = (
+        "It follows the released code, but ripples along inverse edges too, and gives a user "
+        "without history empty sets. The authors have no settings for Last.FM: it takes those for "
+        "films."
+    )
+    needs_graph = True
+    defaults = RippleNetSettings
+    max_batch_size = 4096
+    paper_by_data = by_data("dim learning_rate l2", movie=(16, 2e-2, 1e-4), book=(4, 1e-3, 1e-2))
+    paper = {"loss": "bce", "batch_size": 512, "epochs": 10, **paper_by_data["movielens-1m"]}
+
+    def wire(self) -> None:
+        settings, data, graph = self.settings, self.data, self.data.graph
+        dim = settings.dim
+        self.entities = self.table(graph.n_entities)
+        self.matrices = EmbeddingTable(
+            2 * graph.n_relations, dim * dim, dim**-0.5, self.next_seed()
+        )
+        self.update = MLP([dim, dim], use_bias=False, seed=self.next_seed())
+        seeds, offsets = data.positives.items, data.positives.offsets(data.n_users)
+        self.sets = TripleSets(
+            graph.with_inverses, graph.n_entities, seeds, offsets, settings.hops, settings.set_size
+        )
+
+    @property
+    def floats_per_pair(self) -> int:
+        return int(self.settings.hops * max(self.settings.dim, self.settings.set_size))
+
+    def user_side(self, step: Step) -> Side:
+        triples, mask = self.sets(step.users, self.visible(step))
+        return {"triples": triples, "mask": mask}
+
+    def expand_users(self, users: Side) -> Side:
+        """Each hop's keys R_r h, values t and mask. A key is formed once per distinct (h, r)."""
+        triples, dim = users["triples"], self.settings.dim
+        heads, relations, places = distinct_pairs(triples[..., 0], triples[..., 1])
+        matrices = tf.reshape(self.matrices(relations), [-1, dim, dim])
+        keys = tf.linalg.matvec(matrices, self.entities(heads))
+        side = {}
+        for hop in range(self.settings.hops):
+            side[f"keys{hop}"] = take(keys, places[:, hop])
+            side[f"values{hop}"] = self.entities(triples[:, hop, :, 2])
+            side[f"mask{hop}"] = users["mask"][:, hop]
+        return side
+
+    def item_side(self, step: Step) -> Side:
+        return {"vector": self.entities(step.items)}
+
+    def match(self, users: Side, items: Side) -> tf.Tensor:
+        query, responses = items["vector"][:, None], []
+        for hop in range(self.settings.hops):
+            logits = tf.matmul(query, users[f"keys{hop}"], transpose_b=True)
+            weights = masked_softmax(logits, users[f"mask{hop}"][:, :, None])
+            responses.append(tf.matmul(weights, users[f"values{hop}"]))
+            query = self.update(query + responses[-1])
+        return tf.linalg.matrix_transpose(dot(query, tf.add_n(responses)))
+
+    def extra_losses(self, users: Side, step: Step) -> dict[str, tf.Tensor]:
+        fits, squares = [], []
+        for hop in range(self.settings.hops):
+            keys, values, mask = (users[f"{name}{hop}"] for name in ("keys", "values", "mask"))
+            fits.append(tf.reduce_mean(tf.sigmoid(dot(keys, values)) * mask))
+            squares.append(
+                tf.reduce_mean(
+                    tf.reduce_sum((dot(keys, keys) + dot(values, values)) * mask, axis=1)
+                )
+            )
+        terms = {"graph": -self.settings.kg_weight * tf.add_n(fits)}
+        return terms | ({"l2": self.settings.l2 * tf.add_n(squares)} if self.settings.l2 else {})

@@ -40,7 +40,7 @@ class FairGo(TwoTower):
         "Without a users table, the one attribute is the user's activity quartile."
     )
     defaults = FairGoSettings
-    click = {"prior": 0.0}
+    click = {"prior": 0.0, "temperature": 0.2}
     paper = {"loss": "bce", "learning_rate": 1e-3, "l2": 0.02, "fairness": 0.2, "epochs": 100}
 
     def wire(self) -> None:

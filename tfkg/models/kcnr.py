@@ -51,6 +51,7 @@ class KCNR(GraphTask, Pairwise):
         "the tail. The paper gives no batch size or graph schedule, so the paper preset has MKR's."
     )
     defaults = KCNRSettings
+    click = {"prior": 6.0, "patience": 6}
     paper_by_data = by_data(
         "dim learning_rate depth neighbours set_size hops batch_size kg_learning_rate kg_interval",
         movie=(32, 2e-2, 2, 6, 64, 2, 2048, 1e-2, 3),

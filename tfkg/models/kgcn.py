@@ -36,6 +36,7 @@ class KGCN(Pairwise):
     )
     needs_graph = True
     defaults = KGCNSettings
+    click = {"prior": 2.0}
     paper_by_data = by_data(
         "neighbours dim depth batch_size weight_decay learning_rate",
         movie=(4, 32, 2, 4096, 1e-7, 2e-2),

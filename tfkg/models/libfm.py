@@ -3,13 +3,15 @@
 import tensorflow as tf
 
 from tfkg.layers import EmbeddingTable
-from tfkg.models.core.settings import GradientSettings, Prior
+from tfkg.models.core.settings import GradientSettings, InitStddev, Prior
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import Towers, TwoTower, with_biases
 
 
 class LibFMSettings(GradientSettings):
-    prior: Prior = 2.0
+    # The factors start large enough to compete with the biases.
+    init_stddev: InitStddev = 0.1
+    prior: Prior = 0.5
 
 
 class LibFM(TwoTower):

@@ -40,6 +40,7 @@ class MKR(GraphTask, TwoTower):
         "units."
     )
     defaults = MKRSettings
+    click = {"prior": 3.0}
     paper_by_data = by_data(
         "dim cross_layers batch_size l2 learning_rate "
         "kg_learning_rate kg_batch_size kg_interval epochs",

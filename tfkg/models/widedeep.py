@@ -24,6 +24,7 @@ class WideDeep(Pairwise):
         "our choice: ids, and the mean of the item's graph neighbours where there is a graph."
     )
     defaults = WideDeepSettings
+    click = {"prior": 3.0}
     paper = {
         "loss": "bce",
         "dim": 64,

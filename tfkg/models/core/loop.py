@@ -21,6 +21,8 @@ from tfkg.pipelines.epochs import Batch
 STEPS_PER_EPOCH = 10
 STEPS_PER_FIT = 1400
 EPOCH_LIMITS = (20, 100)
+# On less data than this, the prior would flatten every weight to zero.
+MIN_ROWS_FOR_PRIOR = 20_000
 
 
 class TrainingLoop(tfrs.Model):
@@ -147,7 +149,8 @@ class TrainingLoop(tfrs.Model):
 
     def compute_loss(self, batch: Batch, training: bool = False) -> tf.Tensor:
         terms = self.loss_terms(Step.of(batch, training))
-        if decay := self.settings.weight_decay + self.settings.prior / len(self.data.positives):
+        n_rows = max(len(self.data.positives), MIN_ROWS_FOR_PRIOR)
+        if decay := self.settings.weight_decay + self.settings.prior / n_rows:
             terms["decay"] = decay * l2_loss(*self.main_variables)
         total = tf.add_n(list(terms.values()))
         for name, value in (terms | {"loss": total}).items():

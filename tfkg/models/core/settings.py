@@ -33,7 +33,7 @@ InitStddev = Annotated[
 Patience = Annotated[int, setting("Epochs without a validation gain before stopping.", ge=1)]
 L2 = Annotated[float, setting("L2 penalty on the batch's vectors.", ge=0)]
 Prior = Annotated[
-    float, setting("L2 penalty on all weights, divided by the number of positives.", ge=0)
+    float, setting("L2 penalty on all weights, over the number of positives or 20,000.", ge=0)
 ]
 Resample = Annotated[bool, setting("Draw the graph samples afresh for each epoch.")]
 Neighbours = Annotated[int, setting("Neighbours sampled per entity (K).", ge=1, le=1024)]

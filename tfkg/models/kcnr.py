@@ -58,6 +58,8 @@ class KCNR(GraphTask, Pairwise):
         book=(16, 2e-4, 2, 2, 8, 3, 16, 2e-5, 2),
         music=(4, 1e-3, 3, 8, 16, 1, 128, 2e-4, 2),
     )
+    # With d = 4 the loss stays flat for six epochs.
+    paper_by_data["lastfm"]["patience"] = 10
     paper = {
         "loss": "bce",
         "cross_layers": 2,

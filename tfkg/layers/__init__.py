@@ -8,9 +8,10 @@ from tfkg.layers.clustering import cluster_items, kmeans
 from tfkg.layers.cross import CrossCompress
 from tfkg.layers.dense import MLP, EmbeddingTable
 from tfkg.layers.intents import Intents, distance_correlation
-from tfkg.layers.losses import bce_loss, bpr_loss, l2_loss, sampled_softmax_loss
+from tfkg.layers.losses import bce_loss, bpr_loss, info_nce, l2_loss, sampled_softmax_loss
 from tfkg.layers.noise import Noise
 from tfkg.layers.propagation import RelationalPropagation, light_propagation
+from tfkg.layers.relational import RelationalEdges
 from tfkg.layers.sparse import Edges, SparseMatrix
 from tfkg.layers.triples import TailPredictor, TransR
 from tfkg.layers.vectors import dot, unit
@@ -27,6 +28,7 @@ __all__ = [
     "KnowledgeAttention",
     "NeighbourAggregation",
     "Noise",
+    "RelationalEdges",
     "RelationalPropagation",
     "SparseMatrix",
     "TailPredictor",
@@ -36,6 +38,7 @@ __all__ = [
     "cluster_items",
     "distance_correlation",
     "dot",
+    "info_nce",
     "kmeans",
     "l2_loss",
     "light_propagation",

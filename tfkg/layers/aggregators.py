@@ -16,6 +16,9 @@ class Aggregator(Layer):
 
     sum: act(W (x + n) + b); concat: act(W [x; n] + b); neighbor: act(W n + b); bi-interaction:
     act(W1 (x + n)) + act(W2 (x * n)). x may broadcast against n.
+
+    Args:
+        use_bias: by default, as in these equations.
     """
 
     def __init__(
@@ -24,24 +27,20 @@ class Aggregator(Layer):
         kind: AggregatorKind = "sum",
         activation: str | None = "relu",
         seed: int | None = None,
+        output_dim: int | None = None,
+        use_bias: bool | None = None,
         **kwargs: Any,
     ) -> None:
         if kind not in get_args(AggregatorKind):
             raise ValueError(f"kind must be one of {get_args(AggregatorKind)}, not {kind!r}.")
-        super().__init__(
-            {"dim": dim, "kind": kind, "activation": activation, "seed": seed}, **kwargs
-        )
+        arguments = {"dim": dim, "kind": kind, "activation": activation, "seed": seed}
+        super().__init__(arguments | {"output_dim": output_dim, "use_bias": use_bias}, **kwargs)
         self.kind = kind
         both = kind == "bi-interaction"
+        widths = [2 * dim if kind == "concat" else dim, output_dim or dim]
+        use_bias = not both if use_bias is None else use_bias
         self.dense = [
-            MLP(
-                [2 * dim if kind == "concat" else dim, dim],
-                None,
-                activation,
-                not both,
-                self.next_seed(),
-            )
-            for _ in range(1 + both)
+            MLP(widths, None, activation, use_bias, self.next_seed()) for _ in range(1 + both)
         ]
 
     def call(self, own: tf.Tensor, neighbourhood: tf.Tensor) -> tf.Tensor:

@@ -22,14 +22,16 @@ def _repeatable() -> Iterator[None]:
         yield
 
 
-def kmeans(points: np.ndarray, n_clusters: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+def kmeans(
+    points: np.ndarray, n_clusters: int, seed: int = 0, max_rounds: int = 300
+) -> tuple[np.ndarray, np.ndarray]:
     """Each point's cluster, and the centres. With too few points, the spare centres are zero."""
     from sklearn.cluster import KMeans
 
     if len(points) <= n_clusters:
         return np.arange(len(points)), np.pad(points, ((0, n_clusters - len(points)), (0, 0)))
     with _repeatable():
-        fitted = KMeans(n_clusters, n_init=1, random_state=seed).fit(points)
+        fitted = KMeans(n_clusters, n_init=1, max_iter=max_rounds, random_state=seed).fit(points)
     return fitted.labels_, fitted.cluster_centers_
 
 

@@ -2,6 +2,8 @@
 
 import tensorflow as tf
 
+from tfkg.layers.vectors import dot, unit
+
 
 def batch_mean(values: tf.Tensor, weights: tf.Tensor | None = None) -> tf.Tensor:
     """The mean, or 0 if there is nothing to average."""
@@ -45,6 +47,28 @@ def _logsumexp(scores: tf.Tensor) -> tuple[tf.Tensor, object]:
         return powers * (tf.convert_to_tensor(upstream) / totals)[:, None]
 
     return top[:, 0] + tf.math.log(totals), gradient
+
+
+def info_nce(
+    anchors: tf.Tensor,
+    positives: tf.Tensor,
+    candidates: tf.Tensor,
+    temperature: float,
+    among_anchors: bool = False,
+) -> tf.Tensor:
+    """The cross-entropy of each anchor's positive among the candidates, on cosine / temperature.
+
+    Args:
+        candidates: these must include the positives.
+        among_anchors: the other anchors are candidates too.
+    """
+    anchors = unit(anchors)
+    queries = anchors / temperature
+    logits = tf.matmul(queries, unit(candidates), transpose_b=True)
+    if among_anchors:
+        others = tf.matmul(queries, anchors, transpose_b=True) - 1e9 * tf.eye(tf.shape(anchors)[0])
+        logits = tf.concat([logits, others], axis=1)
+    return batch_mean(_logsumexp(logits) - dot(queries, unit(positives)))
 
 
 def l2_loss(*tensors: tf.Tensor) -> tf.Tensor:

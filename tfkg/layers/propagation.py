@@ -7,25 +7,9 @@ import tensorflow as tf
 
 from tfkg.layers.base import Layer
 from tfkg.layers.noise import Noise
-from tfkg.layers.sparse import Edges, SparseMatrix
-from tfkg.layers.vectors import take, unit
-
-
-class RelationalEdges:
-    """Triples as a matrix from heads to distinct (relation, tail) pairs.
-
-    A message r * e_t is the same for every head that gets it, so it is formed once.
-    """
-
-    def __init__(self, triples: np.ndarray, n_heads: int) -> None:
-        heads, relations, tails = triples.astype(np.int64).T
-        pairs, columns = np.unique((tails << 32) | relations, return_inverse=True)
-        self.edges = Edges(heads, columns, (n_heads, len(pairs)))
-        self._relations = tf.constant(pairs & 0xFFFFFFFF, tf.int32)
-        self._tails = tf.constant(pairs >> 32, tf.int32)
-
-    def messages(self, entities: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
-        return take(relations, self._relations) * take(entities, self._tails)
+from tfkg.layers.relational import RelationalEdges
+from tfkg.layers.sparse import SparseMatrix
+from tfkg.layers.vectors import unit
 
 
 class RelationalPropagation(Layer):
@@ -62,22 +46,22 @@ class RelationalPropagation(Layer):
         super().__init__(arguments | rates, **kwargs)
         self.n_items, self.hops = n_items, hops
         self.edge_dropout, self.message_dropout = edge_dropout, message_dropout
-        triples = triples[np.argsort(triples[:, 0], kind="stable")]
-        self._everyone = RelationalEdges(triples, n_entities)
-        self._items_only = RelationalEdges(triples[triples[:, 0] < n_items], n_items)
+        triples = triples[np.lexsort(triples.T[::-1])]
+        self._everyone = RelationalEdges(triples, n_entities, n_entities)
+        self._items_only = RelationalEdges(triples[triples[:, 0] < n_items], n_items, n_entities)
 
     def call(
         self, entities: tf.Tensor, relations: tf.Tensor, *, noise: Noise | None = None
     ) -> list[tf.Tensor]:
         noise = noise or Noise()
         # No division by degree is needed: unit() gives a sum and a mean the same result.
-        kept = noise.thin(self._everyone.edges.ones(), self.edge_dropout)
-        hops = [(self._everyone, self._everyone.edges.matrix(kept))] * (self.hops - 1)
-        item_edges = self._items_only.edges
+        kept = noise.thin(self._everyone.to_messages.ones(), self.edge_dropout)
+        hops = [(self._everyone, self._everyone.to_messages.matrix(kept))] * (self.hops - 1)
+        item_edges = self._items_only.to_messages
         hops.append((self._items_only, item_edges.matrix(kept[: len(item_edges)])))
         outputs = []
         for graph, matrix in hops:
-            summed = matrix @ graph.messages(entities, relations)
+            summed = matrix @ graph.tail_ends.products(entities, relations)
             entities = unit(noise.thin(summed, self.message_dropout))
             outputs.append(entities[: self.n_items])
         return outputs

@@ -6,6 +6,10 @@ from functools import cached_property
 import numpy as np
 import tensorflow as tf
 
+from tfkg.layers.vectors import take
+
+FLOATS_PER_CHUNK = 1 << 18
+
 
 def _product(csr: tf.Tensor, dense: tf.Tensor, n_rows: int | None) -> tf.Tensor:
     product = tf.raw_ops.SparseMatrixMatMul(a=csr, b=dense)
@@ -91,13 +95,61 @@ class Edges:
 
     def row_normalised(self, weights: tf.Tensor) -> tf.Tensor:
         """Weights scaled so that each row sums to 1. An empty row stays empty."""
-        return tf.math.divide_no_nan(weights, tf.gather(self.row_sums(weights), self.rows))
+        return tf.math.divide_no_nan(weights, take(self.row_sums(weights), self.rows))
 
     def symmetric_normalised(self, weights: tf.Tensor) -> tf.Tensor:
         """Weights divided by the root of their row's sum times their column's sum."""
         row_roots = tf.gather(tf.sqrt(self.row_sums(weights)), self.rows)
         column_roots = tf.gather(tf.sqrt(self.column_sums(weights)), self.columns)
         return tf.math.divide_no_nan(weights, row_roots * column_roots)
+
+    def softmax(self, logits: tf.Tensor, kept: tf.Tensor | None = None) -> tf.Tensor:
+        """A softmax over each row's edges, leaving out those that `kept` marks with 0."""
+        kept = self.ones() if kept is None else kept
+        logits = tf.where(kept > 0, logits, -1e30)
+        tops = tf.math.unsorted_segment_max(tf.stop_gradient(logits), self.rows, self.shape[0])
+        return self.row_normalised(tf.exp(logits - tf.gather(tops, self.rows)) * kept)
+
+    def _dots(self, left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+        size = max(1, FLOATS_PER_CHUNK // left.shape[1])
+
+        def one_chunk(n: tf.Tensor, chunks: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
+            edges = slice(n * size, (n + 1) * size)
+            products = tf.gather(left, self.rows[edges]) * tf.gather(right, self.columns[edges])
+            return n + 1, chunks.write(n, tf.reduce_sum(products, axis=1))
+
+        n_chunks = max(1, -(-len(self) // size))
+        empty = tf.TensorArray(tf.float32, n_chunks, infer_shape=False, element_shape=[None])
+        chunks = tf.while_loop(lambda n, _: n < n_chunks, one_chunk, (0, empty))[1]
+        return tf.ensure_shape(chunks.concat(), [len(self)])
+
+    def dots(self, left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+        """<left[row], right[column]> for each edge, a chunk of edges at a time."""
+
+        @tf.custom_gradient
+        def dots(left: tf.Tensor, right: tf.Tensor) -> tuple[tf.Tensor, object]:
+            def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+                matrix = self.matrix(tf.convert_to_tensor(upstream))
+                return matrix @ right, matrix.T @ left
+
+            return self._dots(tf.stop_gradient(left), tf.stop_gradient(right)), gradient
+
+        return dots(tf.convert_to_tensor(left), tf.convert_to_tensor(right))
+
+    def weighted_sum(self, weights: tf.Tensor, dense: tf.Tensor) -> tf.Tensor:
+        """`matrix(weights) @ dense`, with a gradient to the weights too."""
+
+        @tf.custom_gradient
+        def product(weights: tf.Tensor, dense: tf.Tensor) -> tuple[tf.Tensor, object]:
+            matrix = self.matrix(weights)
+
+            def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+                upstream = tf.convert_to_tensor(upstream)
+                return self._dots(upstream, dense), matrix.T @ upstream
+
+            return matrix @ dense, gradient
+
+        return product(tf.convert_to_tensor(weights), tf.convert_to_tensor(dense))
 
     def in_rows(self, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """The edges of some rows, as (position in `rows`, edge number)."""

@@ -47,18 +47,34 @@ class TailPredictor(Layer):
 
 
 class TransR(Layer):
-    """The distance |unit(h W_r) + unit(r) - unit(t W_r)|^2, with a matrix for each relation.
+    """The distance |h W_r + r - t W_r|^2, with a matrix for each relation.
 
     Called on heads [B, d], relation ids [B] and candidate tails [B, n, d], it returns [B, n].
+
+    Args:
+        normalised: scale each of the three to length 1 first.
     """
 
-    def __init__(self, n_relations: int, dim: int, seed: int | None = None, **kwargs: Any) -> None:
-        super().__init__({"n_relations": n_relations, "dim": dim, "seed": seed}, **kwargs)
+    def __init__(
+        self,
+        n_relations: int,
+        dim: int,
+        seed: int | None = None,
+        normalised: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        arguments = {"n_relations": n_relations, "dim": dim, "seed": seed, "normalised": normalised}
+        super().__init__(arguments, **kwargs)
+        self.normalised = normalised
         self.relations = self.random_weight("relations", n_relations, dim)
         self.matrices = self.random_weight("matrices", n_relations, dim, dim, stddev=dim**-0.5)
 
     def call(self, heads: tf.Tensor, relation_ids: tf.Tensor, tails: tf.Tensor) -> tf.Tensor:
-        ends = tf.concat([heads[:, None], tails], axis=1)
-        ends = unit(tf.matmul(ends, take(self.matrices, relation_ids)))
-        gaps = ends[:, :1] + unit(take(self.relations, relation_ids))[:, None] - ends[:, 1:]
+        ends = tf.matmul(
+            tf.concat([heads[:, None], tails], axis=1), take(self.matrices, relation_ids)
+        )
+        shifts = take(self.relations, relation_ids)[:, None]
+        if self.normalised:
+            ends, shifts = unit(ends), unit(shifts)
+        gaps = ends[:, :1] + shifts - ends[:, 1:]
         return dot(gaps, gaps)

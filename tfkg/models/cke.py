@@ -5,6 +5,7 @@ import tensorflow as tf
 
 from tfkg.layers import TransR, bpr_loss
 from tfkg.models.core.graph_task import GraphTask, GraphTaskSettings
+from tfkg.models.core.presets import LogRange
 from tfkg.models.core.settings import Temperature, TwoTowerSettings
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import Towers, TwoTower
@@ -26,6 +27,7 @@ class CKE(GraphTask, TwoTower):
     )
     defaults = CKESettings
     paper = {"batch_size": 1024, "learning_rate": 1e-4, "l2": 1e-2, "kg_weight": 1.0}
+    search_space = {"kg_weight": LogRange(0.01, 1)}
 
     def wire(self) -> None:
         graph = self.data.graph

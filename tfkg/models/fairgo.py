@@ -9,6 +9,7 @@ import tensorflow as tf
 from tfkg.layers import MLP, Noise
 from tfkg.layers.vectors import take
 from tfkg.models.core.phases import Phase
+from tfkg.models.core.presets import LogRange
 from tfkg.models.core.settings import LearningRate, Temperature, TwoTowerSettings, setting
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import Towers, TwoTower
@@ -42,6 +43,7 @@ class FairGo(TwoTower):
     defaults = FairGoSettings
     click = {"prior": 0.0, "temperature": 0.2}
     paper = {"loss": "bce", "learning_rate": 1e-3, "l2": 0.02, "fairness": 0.2, "epochs": 100}
+    search_space = {"fairness": LogRange(0.01, 1), "pretraining": (10, 20, 40)}
 
     def wire(self) -> None:
         data, dim = self.data, self.settings.dim

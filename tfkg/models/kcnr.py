@@ -1,14 +1,15 @@
 """KCNR."""
 
-from typing import Annotated
+from typing import Annotated, get_args
 
 import tensorflow as tf
 
 from tfkg.layers import CrossCompress, KnowledgeAttention, NeighbourAggregation, TailPredictor, dot
+from tfkg.layers.aggregators import AggregatorKind
 from tfkg.layers.attention import masked_softmax, weighted_sum
 from tfkg.models.core.graph_task import GraphTask, GraphTaskSettings
 from tfkg.models.core.pairwise import Pairwise, Side
-from tfkg.models.core.presets import by_data
+from tfkg.models.core.presets import LogRange, by_data
 from tfkg.models.core.samples import NeighbourTable, TripleSets
 from tfkg.models.core.settings import (
     Depth,
@@ -69,6 +70,14 @@ class KCNR(GraphTask, Pairwise):
         "epochs": 30,
         "patience": 5,
         **paper_by_data["movielens-1m"],
+    }
+    search_space = {
+        "aggregator": get_args(AggregatorKind),
+        "depth": (1, 2),
+        "neighbours": (2, 4, 8),
+        "hops": (1, 2, 3),
+        "set_size": (8, 16, 32, 64),
+        "kg_weight": LogRange(0.01, 1),
     }
 
     def wire(self) -> None:

@@ -10,7 +10,8 @@ from scipy import sparse
 
 from tfkg.layers import CategoryWeighting, CausalHead, Intents, cluster_items, unit
 from tfkg.layers.vectors import take
-from tfkg.models.core.causal import BranchWeight, C, c_grid, gated
+from tfkg.models.core.causal import BranchWeight, C, c_dial, gated
+from tfkg.models.core.presets import LogRange
 from tfkg.models.core.settings import Temperature, setting
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import Towers
@@ -51,6 +52,10 @@ class KeCAIN(KGIN):
         "paper preset's settings, what items are clustered on, and the graph branch."
     )
     defaults = KeCAINSettings
+    search_space = KGIN.search_space | {
+        "categories": (5, 20, 50),
+        "item_weight": LogRange(1e-4, 0.1),
+    }
 
     def wire(self) -> None:
         super().wire()
@@ -142,6 +147,4 @@ class KeCAIN(KGIN):
         return gated(self.head, towers, features, weights, step)
 
     def dials(self) -> dict[str, tuple[tf.Variable, Sequence[float]]]:
-        if not self.head or self.settings.c is not None:
-            return {}
-        return {"c": (self.head.c, c_grid(self))}
+        return c_dial(self, self.head) if self.head else {}

@@ -44,6 +44,7 @@ class KGCN(Pairwise):
         music=(8, 16, 1, 64, 1e-4, 5e-4),
     )
     paper = {"loss": "bce", "epochs": 10, **paper_by_data["movielens-1m"]}
+    search_space = {"depth": (1, 2), "neighbours": (4, 8, 16), "averaged": (False, True)}
 
     def wire(self) -> None:
         settings, graph = self.settings, self.data.graph

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import tensorflow as tf
 
-from tfkg.layers import EmbeddingTable, Intents, RelationalPropagation, unit
+from tfkg.layers import Intents, RelationalPropagation, unit
 from tfkg.layers.vectors import take
 from tfkg.models.core.settings import (
     EdgeDropout,
@@ -51,11 +51,12 @@ class KGIN(TwoTower):
         "edge_dropout": 0.5,
         "message_dropout": 0.1,
     }
+    search_space = {"layers": (1, 2, 3), "intents": (2, 4, 8), "edge_dropout": (0.0, 0.25, 0.5)}
 
     def wire(self) -> None:
         settings, graph = self.settings, self.data.graph
         self.entities = self.table(graph.n_entities)
-        self.relations = EmbeddingTable(2 * graph.n_relations, settings.dim, seed=self.next_seed())
+        self.relations = self.glorot_table(2 * graph.n_relations)
         self.users = self.table(self.data.n_users) if settings.user_vectors else None
         self.intents = self.make_intents()
         self.propagation = RelationalPropagation(

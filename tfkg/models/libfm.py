@@ -3,6 +3,7 @@
 import tensorflow as tf
 
 from tfkg.layers import EmbeddingTable
+from tfkg.models.core.presets import LogRange
 from tfkg.models.core.settings import GradientSettings, InitStddev, Prior
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import Towers, TwoTower, with_biases
@@ -23,6 +24,7 @@ class LibFM(TwoTower):
     )
     defaults = LibFMSettings
     paper = {"loss": "bce", "dim": 8, "init_stddev": 0.1, "epochs": 100, "prior": 0.5}
+    search_space = {"init_stddev": LogRange(0.003, 0.3)}
 
     def wire(self) -> None:
         self.users = self.table(self.data.n_users)

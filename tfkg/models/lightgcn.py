@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from tfkg.layers import light_propagation
+from tfkg.layers import SparseMatrix, light_propagation
 from tfkg.layers.vectors import take
 from tfkg.models.core.settings import HistorySettings, Layers, TwoTowerSettings
 from tfkg.models.core.step import Step
@@ -28,20 +28,25 @@ class LightGCN(TwoTower):
         "l2": 1e-4,
         "init_stddev": 0.1,
     }
+    search_space = {"layers": (1, 2, 3, 4)}
 
     def wire(self) -> None:
         self.users = self.table(self.data.n_users)
         self.items = self.table(self.data.n_items)
 
-    def encode(self, step: Step) -> Towers:
-        matrix = self.interactions.matrix(
-            self.interactions.symmetric_normalised(self.visible(step))
-        )
-        users, items = light_propagation(
-            matrix, self.users.vectors, self.items.vectors, self.settings.layers
-        )
+    def adjacency(self, step: Step) -> SparseMatrix:
+        return self.interactions.matrix(self.interactions.symmetric_normalised(self.visible(step)))
+
+    def averaged(self, users: list[tf.Tensor], items: list[tf.Tensor], step: Step) -> Towers:
+        """The mean of each side's layers, with L2 on layer 0."""
         return Towers(
             take(tf.add_n(users), step.users) / len(users),
             take(tf.add_n(items), step.items) / len(items),
             self.l2(self.users(step.users), self.items(step.items), step),
+        )
+
+    def encode(self, step: Step) -> Towers:
+        users, items = self.users.vectors, self.items.vectors
+        return self.averaged(
+            *light_propagation(self.adjacency(step), users, items, self.settings.layers), step
         )

@@ -1,5 +1,6 @@
 """Matrix factorisation."""
 
+from tfkg.models.core.presets import LogRange
 from tfkg.models.core.settings import Temperature, TwoTowerSettings
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import Towers, TwoTower
@@ -18,6 +19,7 @@ class MF(TwoTower):
     )
     defaults = MFSettings
     paper = {"batch_size": 1024, "learning_rate": 1e-4, "l2": 1e-2}
+    search_space = {"l2": LogRange(1e-5, 0.1)}
 
     def wire(self) -> None:
         self.users = self.table(self.data.n_users)

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tfkg.layers import MLP, CrossCompress, TailPredictor
 from tfkg.models.core.graph_task import GraphTask, GraphTaskSettings
-from tfkg.models.core.presets import by_data
+from tfkg.models.core.presets import LogRange, by_data
 from tfkg.models.core.settings import InitStddev, TwoTowerSettings, setting
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import Towers, TwoTower
@@ -57,6 +57,7 @@ class MKR(GraphTask, TwoTower):
         **paper_by_data["movielens-1m"],
     }
     attentive: ClassVar[bool] = False
+    search_space = {"cross_layers": (1, 2), "kg_weight": LogRange(0.01, 1)}
 
     def wire(self) -> None:
         settings, graph = self.settings, self.data.graph

@@ -11,7 +11,7 @@ from tfkg.models.core.settings import Dim, GradientSettings, Loss, setting
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import Towers, TwoTower, with_biases
 from tfkg.pipelines.factors import nonnegative_factors
-from tfkg.pipelines.similarity import nearest
+from tfkg.pipelines.similarity import nearest_by_overlap
 
 
 class PERSettings(GradientSettings):
@@ -37,6 +37,7 @@ class PER(TwoTower):
     defaults = PERSettings
     click = {"prior": 0.0}
     paper = {"learning_rate": 1e-2, "weight_decay": 1e-4, "epochs": 100, "patience": 10}
+    search_space = {"paths": (4, 8, 16), "clusters": (1, 10, 30), "similar_items": (20, 100)}
 
     def wire(self) -> None:
         settings, data = self.settings, self.data
@@ -73,13 +74,13 @@ class PER(TwoTower):
         n_items = self.data.n_items
         shape = (n_items, self.data.graph.n_entities)
         attributes = sparse.csr_array((np.ones(len(heads), np.float32), (heads, tails)), shape)
-        holders, sizes = attributes.T.tocsr(), np.maximum(attributes.sum(axis=1), 1)
-
-        def similarities(rows: slice) -> np.ndarray:
-            return 2 * (attributes[rows] @ holders).toarray() / (sizes[rows, None] + sizes)
-
-        similar = nearest(similarities, n_items, self.settings.similar_items)
-        return similar.maximum(sparse.eye_array(n_items, dtype=np.float32))
+        sizes = attributes.sum(axis=1)
+        similar = nearest_by_overlap(
+            attributes,
+            lambda shared, a, b: 2 * shared / (sizes[a] + sizes[b]),
+            self.settings.similar_items,
+        )
+        return similar + sparse.eye_array(n_items, dtype=np.float32)
 
     def encode(self, step: Step) -> Towers:
         weights = tf.matmul(tf.gather(self.memberships, step.users), self.theta)

@@ -9,13 +9,14 @@ from tfkg.layers.attention import masked_softmax
 from tfkg.layers.vectors import distinct_pairs, take
 from tfkg.models.core.graph_task import KGWeight
 from tfkg.models.core.pairwise import Pairwise, Side
-from tfkg.models.core.presets import by_data
+from tfkg.models.core.presets import LogRange, by_data
 from tfkg.models.core.samples import TripleSets
 from tfkg.models.core.settings import (
     Dim,
     HistorySettings,
     Hops,
     PairwiseSettings,
+    Prior,
     Resample,
     SetSize,
     setting,
@@ -25,6 +26,7 @@ from tfkg.models.core.step import Step
 
 class RippleNetSettings(HistorySettings, PairwiseSettings):
     dim: Dim = 16
+    prior: Prior = 2.0
     hops: Hops = 2
     set_size: SetSize = 32
     kg_weight: KGWeight = 0.01
@@ -49,6 +51,7 @@ class RippleNet(Pairwise):
     max_batch_size = 4096
     paper_by_data = by_data("dim learning_rate l2", movie=(16, 2e-2, 1e-4), book=(4, 1e-3, 1e-2))
     paper = {"loss": "bce", "batch_size": 512, "epochs": 10, **paper_by_data["movielens-1m"]}
+    search_space = {"hops": (1, 2, 3), "set_size": (16, 32, 64), "kg_weight": LogRange(1e-3, 0.1)}
 
     def wire(self) -> None:
         settings, data, graph = self.settings, self.data, self.data.graph

@@ -6,11 +6,15 @@ import tensorflow as tf
 
 from tfkg.layers import MLP, Edges, EmbeddingTable
 from tfkg.models.core.pairwise import Pairwise, Side
-from tfkg.models.core.settings import PairwiseSettings, setting
+from tfkg.models.core.settings import Loss, PairwiseSettings, Patience, Prior, setting
 from tfkg.models.core.step import Step
 
 
 class WideDeepSettings(PairwiseSettings):
+    loss: Loss = "bpr"
+    prior: Prior = 3.0
+    # It learns popularity first, and stays there for some epochs.
+    patience: Patience = 12
     first_width: Annotated[int, setting("Units in the first hidden layer.", ge=1)] = 64
     second_width: Annotated[int, setting("Units in the second hidden layer.", ge=1)] = 32
 
@@ -34,6 +38,7 @@ class WideDeep(Pairwise):
         "batch_size": 512,
         "patience": 5,
     }
+    search_space = {"first_width": (32, 64, 128), "second_width": (16, 32, 64)}
 
     def wire(self) -> None:
         settings, data = self.settings, self.data

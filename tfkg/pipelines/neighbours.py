@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tfkg.data import TrainingData
 from tfkg.data.graph import head_offsets
 
 NOTHING = -1
@@ -65,3 +66,25 @@ def sample_triple_sets(
         seeds, origins = triples[row_sets[-1].ravel(), 2], origin_sets[-1].ravel()
         seed_offsets = np.arange(n_owners + 1) * size
     return np.stack(row_sets, axis=1), np.stack(origin_sets, axis=1)
+
+
+def sample_co_liked(
+    data: TrainingData, size: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each item, `size` walks to one of its users and on to one of that user's items.
+
+    Returns:
+        The items reached, and the row of `data.positives` that each walk left by, both [n_items,
+        size]. An item without users reaches itself, by the row after the last.
+    """
+    pairs, counts = data.positives, data.popularity
+    by_item = np.argsort(pairs.items, kind="stable")
+    rows = by_item.take(
+        (np.cumsum(counts) - counts)[:, None] + _spread(counts, size, rng), mode="clip"
+    )
+    offsets, users = pairs.offsets(data.n_users), pairs.users[rows]
+    reached = pairs.items[rng.integers(offsets[users], offsets[users + 1])]
+    alone = counts[:, None] == 0
+    return np.where(alone, np.arange(data.n_items)[:, None], reached), np.where(
+        alone, len(pairs), rows
+    )

@@ -5,22 +5,58 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from tfkg.evaluation.top_k import SCORES_PER_BLOCK, top_k
+from tfkg.data import Pairs
+from tfkg.evaluation import VectorScorer, top_unseen
+
+ENTRIES_PER_BLOCK = 1 << 23
 
 
-def nearest(similarities: Callable[[slice], np.ndarray], size: int, k: int) -> sparse.csr_array:
-    """A [size, size] matrix with each row's k largest positive entries.
+def nearest_by_overlap(
+    features: sparse.sparray,
+    similarity: Callable[[np.ndarray, int, np.ndarray], np.ndarray],
+    k: int,
+    *,
+    feature_weights: np.ndarray | None = None,
+    also_above: tuple[float, int] | None = None,
+) -> sparse.csr_array:
+    """For each row of a 0/1 matrix, the k most similar other rows. The lower row wins a tie.
+
+    Only rows that share a feature are compared, so the cost follows their number.
 
     Args:
-        similarities: gives some rows of the full matrix.
+        similarity: from a row's overlaps, its number and the others' numbers, to similarities.
+        feature_weights: what each shared feature adds to an overlap.
+        also_above: (threshold, most). Keeps all that pass the threshold, up to `most` in all.
     """
-    block_size = max(1, SCORES_PER_BLOCK // size)
-    blocks = []
-    for start in range(0, size, block_size):
-        columns, values = top_k(
-            similarities(slice(start, start + block_size)).astype(np.float32), k
-        )
-        rows, ranks = np.nonzero(values > 0)
-        cells = rows, columns[rows, ranks]
-        blocks.append(sparse.csr_array((values[rows, ranks], cells), shape=(len(values), size)))
-    return sparse.vstack(blocks, format="csr")
+    features = sparse.csr_array(features)
+    holders, size = features.T.tocsr(), features.shape[0]
+    work = np.cumsum(np.minimum(features @ np.diff(holders.indptr).astype(float), size))
+    if feature_weights is not None:
+        holders = sparse.diags_array(feature_weights.astype(np.float32)) @ holders
+    columns, values = [], []
+    for rows in np.split(np.arange(size), np.flatnonzero(np.diff(work // ENTRIES_PER_BLOCK)) + 1):
+        overlaps = features[rows] @ holders
+        for row, start, end in zip(rows, overlaps.indptr[:-1], overlaps.indptr[1:], strict=True):
+            others = overlaps.indices[start:end]
+            scores = similarity(overlaps.data[start:end], row, others) * (others != row)
+            count = (
+                k
+                if also_above is None
+                else np.clip((scores > also_above[0]).sum(), k, also_above[1])
+            )
+            floor = np.partition(scores, -count)[-count] if len(scores) > count else 0
+            best = np.flatnonzero((scores >= floor) & (scores > 0))
+            best = best[np.lexsort((others[best], -scores[best]))[:count]]
+            columns.append(others[best])
+            values.append(scores[best].astype(np.float32))
+    offsets = np.cumsum([0, *map(len, columns)])
+    return sparse.csr_array(
+        (np.concatenate(values), np.concatenate(columns), offsets), (size, size)
+    )
+
+
+def nearest_by_dot(vectors: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each vector, the k with the largest dot products, itself included, and those products."""
+    blocks = top_unseen(VectorScorer(vectors, vectors), np.arange(len(vectors)), Pairs.none(), k)
+    _, rows, products = map(np.concatenate, zip(*blocks, strict=True))
+    return rows, products

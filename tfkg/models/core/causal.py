@@ -49,10 +49,12 @@ def gated(
     return Towers(users, items, losses)
 
 
-def c_grid(model: TwoTower) -> Sequence[float]:
-    """Values of c to try, from 0 to past the usual match."""
+def c_dial(model: TwoTower, head: CausalHead) -> dict[str, tuple[tf.Variable, Sequence[float]]]:
+    """Values of c to try, from 0 to past the usual match, unless the user has set it."""
+    if model.settings.c is not None:
+        return {}
     pairs = model.data.positives
     pairs = pairs[:: max(1, len(pairs) // PAIRS_FOR_SCALE)]
     match = model.scaled(model.encode(Step(tf.constant(pairs.users), tf.constant(pairs.items))))
     scale = np.abs(np.sum(match.users * match.items, axis=1)).mean()
-    return [float(f"{share * scale:.3g}") for share in C_GRID]
+    return {"c": (head.c, [float(f"{share * scale:.3g}") for share in C_GRID])}

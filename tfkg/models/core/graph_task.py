@@ -43,17 +43,18 @@ class GraphTask(Recommender):
     @cached_property
     def _draw_triples(self) -> TripleSampler:
         with tf.init_scope():
-            return TripleSampler(self.task_triples(), self.data.graph.n_entities)
+            triples = self.task_triples()
+            return TripleSampler(
+                triples, max(self.data.graph.n_entities, int(triples[:, 2].max()) + 1)
+            )
 
     def _graph_loss(self, noise: Noise) -> tf.Tensor:
         triples = self._draw_triples(self.settings.kg_batch_size, noise.next_seed())
         return self.settings.kg_weight * self.triple_loss(*triples)
 
-    def loss_terms(self, step: Step) -> dict[str, tf.Tensor]:
-        terms = super().loss_terms(step)
-        if self.settings.kg_weight and not self.settings.kg_interval:
-            terms["graph"] = self._graph_loss(step.noise)
-        return terms
+    def side_losses(self, step: Step) -> dict[str, tf.Tensor]:
+        joint = self.settings.kg_weight and not self.settings.kg_interval
+        return {"graph": self._graph_loss(step.noise)} if joint else {}
 
     def make_phases(self) -> list[Phase]:
         settings = self.settings

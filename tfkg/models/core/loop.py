@@ -46,6 +46,10 @@ class TrainingLoop(tfrs.Model):
         """The weighted terms of the loss, by name."""
         raise NotImplementedError
 
+    def side_losses(self, step: Step) -> dict[str, tf.Tensor]:
+        """The terms of other tasks that are trained in the same step, on batches of their own."""
+        return {}
+
     def make_phases(self) -> list[Phase]:
         """Passes that follow each epoch's main one."""
         return []
@@ -83,9 +87,13 @@ class TrainingLoop(tfrs.Model):
             )
         return bool(self.settings.negative_rows == "given")
 
+    @property
+    def n_shared_negatives(self) -> int:
+        return int(self.settings.negatives)
+
     def negatives(self) -> Negatives:
         if self.settings.loss == "softmax":
-            return pipelines.shared_negatives(self.data, self.settings.negatives)
+            return pipelines.shared_negatives(self.data, self.n_shared_negatives)
         if not self.learns_given_rows:
             return pipelines.fresh_negatives(self.data)
         if self.data.pairs.labels.all():
@@ -148,7 +156,8 @@ class TrainingLoop(tfrs.Model):
         return list(self._term_means.values())
 
     def compute_loss(self, batch: Batch, training: bool = False) -> tf.Tensor:
-        terms = self.loss_terms(Step.of(batch, training))
+        step = Step.of(batch, training)
+        terms = self.loss_terms(step) | self.side_losses(step)
         n_rows = max(len(self.data.positives), MIN_ROWS_FOR_PRIOR)
         if decay := self.settings.weight_decay + self.settings.prior / n_rows:
             terms["decay"] = decay * l2_loss(*self.main_variables)

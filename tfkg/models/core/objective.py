@@ -5,41 +5,43 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from tfkg.layers import Edges, bce_loss, bpr_loss, sampled_softmax_loss
+from tfkg.models.core.recommender import Recommender
 from tfkg.models.core.step import Step
 
 MASKED_SCORE = -1e9
 
 
 def objective(
-    loss: str,
+    model: Recommender,
     step: Step,
-    interactions: Edges,
     score_pairs: Callable[[tf.Tensor, tf.Tensor], tf.Tensor],
     score_grid: Callable[[tf.Tensor], tf.Tensor],
+    weights: tf.Tensor | None = None,
 ) -> tf.Tensor:
-    """BPR, BCE or sampled softmax.
+    """The model's choice of BPR, BCE or sampled softmax.
 
     Args:
         score_pairs: from rows of the step's users and of its items, to [pairs].
         score_grid: from rows of the step's items, to [the step's users, those items].
+        weights: one for each positive, and for the negative that was drawn for it.
     """
     examples = step.examples
     assert examples
-    if loss == "softmax":
+    if model.settings.loss == "softmax":
         grid = tf.nn.bias_add(score_grid(examples.negatives), -tf.math.log(examples.chances))
-        grid = _mask_own_items(
-            grid, interactions, step.users, tf.gather(step.items, examples.negatives)
-        )
-        return sampled_softmax_loss(
-            score_pairs(examples.users, examples.items), grid, examples.users
-        )
-    scores = score_pairs(
-        tf.concat([examples.users, examples.negative_users], axis=0),
-        tf.concat([examples.items, examples.negatives], axis=0),
-    )
-    if loss == "bpr":
-        return bpr_loss(*tf.split(scores, 2))
-    return bce_loss(scores, tf.sequence_mask(tf.size(examples.users), tf.size(scores), tf.float32))
+        negatives = tf.gather(step.items, examples.negatives)
+        grid = _mask_own_items(grid, model.interactions, step.users, negatives)
+        positive = score_pairs(examples.users, examples.items)
+        return sampled_softmax_loss(positive, grid, examples.users, weights)
+    users, items, labels = examples.labelled_pairs()
+    scores = score_pairs(users, items)
+    if model.settings.loss == "bpr":
+        positive, negative = tf.split(scores, 2)
+        return bpr_loss(positive, negative, weights)
+    if weights is not None:
+        given = tf.ones_like(examples.chances)
+        weights = tf.concat([weights, given if model.learns_given_rows else weights], axis=0)
+    return bce_loss(scores, labels, weights)
 
 
 def _mask_own_items(

@@ -14,7 +14,7 @@ from tfkg.layers.vectors import take
 from tfkg.models.core.objective import objective
 from tfkg.models.core.recommender import Recommender
 from tfkg.models.core.settings import PairwiseSettings, Settings
-from tfkg.models.core.step import Step
+from tfkg.models.core.step import ID_SPEC, Step
 
 # Tensors with a row for each user, or for each item.
 Side = dict[str, tf.Tensor]
@@ -23,8 +23,9 @@ Side = dict[str, tf.Tensor]
 FLOATS_PER_CHUNK = 1 << 19
 USERS_PER_PASS = 4096
 MIN_SAMPLED_USERS = 500
+FLOATS_FOR_NEGATIVES = 1 << 24
+NEGATIVE_LIMITS = (64, 256)
 MAX_FLOATS_PER_STEP = 1 << 28
-ID_SPEC = tf.TensorSpec([None], tf.int32)
 
 
 def rows_of(side: Mapping[str, tf.Tensor], rows: tf.Tensor) -> Side:
@@ -92,20 +93,23 @@ class Pairwise(Recommender):
     def loss_terms(self, step: Step) -> dict[str, tf.Tensor]:
         users, items = self.expand_users(self.user_side(step)), self.item_side(step)
         loss = objective(
-            self.settings.loss,
+            self,
             step,
-            self.interactions,
             lambda left, right: self.score_pairs(rows_of(users, left), rows_of(items, right)),
             lambda negatives: tf.transpose(self._score_all(users, rows_of(items, negatives))),
         )
         return {self.settings.loss: loss, **self.extra_losses(users, step)}
 
+    @property
+    def n_shared_negatives(self) -> int:
+        floats_each = min(self.batch_size, self.data.n_users) * self.floats_per_pair
+        affordable = int(np.clip(FLOATS_FOR_NEGATIVES // floats_each, *NEGATIVE_LIMITS))
+        return int(min(self.settings.negatives or affordable, self.data.n_items))
+
     def check_size(self) -> None:
         n_pairs = 2 * self.batch_size
         if self.settings.loss == "softmax":
-            n_pairs += min(self.batch_size, self.data.n_users) * min(
-                self.settings.negatives, self.data.n_items
-            )
+            n_pairs += min(self.batch_size, self.data.n_users) * self.n_shared_negatives
         if n_pairs * self.floats_per_pair > MAX_FLOATS_PER_STEP:
             raise TfkgError(
                 f"A step of {self.key()} would score {n_pairs:,} pairs of {self.floats_per_pair:,} "

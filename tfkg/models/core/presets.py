@@ -1,7 +1,7 @@
 """How a model class names itself, and gets its settings from a preset, a task and the user."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from tfkg.errors import unknown
 from tfkg.models.core.settings import Settings
@@ -21,9 +21,26 @@ PAPER_TRAINING = {
     "epochs": 1000,
     "patience": 50,
 }
-CLICK_TRAINING = {
+CLICK_TRAINING: dict[str, dict[str, Any]] = {
     "default": {"loss": "bce", "temperature": None, "prior": 0.5, "averaging": 0.8, "patience": 10},
     "paper": {"loss": "bce", "negative_rows": "given"},
+}
+
+
+class LogRange(NamedTuple):
+    """Any value between these, searched on a log scale."""
+
+    low: float
+    high: float
+
+
+# Searched for every model that has the setting, beside the model's own.
+SHARED_SPACE = {
+    "dim": (16, 32, 64, 128),
+    "learning_rate": LogRange(1e-3, 5e-2),
+    "prior": LogRange(0.01, 10),
+    "temperature": (0.07, 0.1, 0.15, 0.2, 0.3),
+    "history_dropout": (0.0, 0.25, 0.5),
 }
 
 
@@ -35,6 +52,7 @@ class Described:
         click: what the default preset changes for the click task.
         paper: what the paper preset changes.
         paper_by_data: further changes on the named data sets for which the source has its own.
+        search_space: its own settings to tune, each with a tuple of choices or a `LogRange`.
         departures: where it differs from its source.
     """
 
@@ -42,6 +60,7 @@ class Described:
     click: ClassVar[Mapping[str, Any]] = {}
     paper: ClassVar[Mapping[str, Any]] = {}
     paper_by_data: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    search_space: ClassVar[dict[str, tuple[Any, ...]]] = {}
     citation: ClassVar[str] = ""
     departures: ClassVar[str] = ""
     needs_graph: ClassVar[bool] = False
@@ -60,7 +79,7 @@ class Described:
         shared: dict[str, Any] = dict(PAPER_TRAINING) if preset == "paper" else {}
         own: dict[str, Any] = {}
         if task == "click":
-            shared |= CLICK_TRAINING[preset]  # type: ignore[arg-type]
+            shared |= CLICK_TRAINING[preset]
             own = dict(cls.click)
         if preset == "paper":
             own = {**cls.paper, **cls.paper_by_data.get(data_name, {})}
@@ -74,6 +93,13 @@ class Described:
         """Catches a mistyped name before any data is read."""
         cls.settings_for(preset, {})
         cls.defaults.check_names(names)
+
+    @classmethod
+    def full_search_space(cls, task: str = "rank") -> dict[str, tuple[Any, ...]]:
+        """The shared space, less the settings that the model lacks or clears, and its own."""
+        values = cls.settings_for("default", {}, task).model_dump()
+        shared = {name: each for name, each in SHARED_SPACE.items() if values.get(name) is not None}
+        return shared | cls.search_space
 
     @classmethod
     def describe(cls, task: str = "rank") -> dict[str, Any]:

@@ -91,6 +91,10 @@ class Recommender(Described, TrainingLoop):
     def table(self, size: int) -> EmbeddingTable:
         return EmbeddingTable(size, self.settings.dim, self.settings.init_stddev, self.next_seed())
 
+    def glorot_table(self, size: int) -> EmbeddingTable:
+        """For vectors that multiply others, and so must not start near zero."""
+        return EmbeddingTable(size, self.settings.dim, seed=self.next_seed())
+
     def frozen(self, name: str, *shape: int) -> tf.Variable:
         """A variable for `prepare` or `refresh` to fill, which gets no gradient."""
         return self.add_weight(name, shape, tf.float32, "zeros", trainable=False)

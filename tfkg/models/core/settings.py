@@ -114,9 +114,12 @@ class TwoTowerSettings(GradientSettings):
 
 class PairwiseSettings(GradientSettings):
     dim: Dim = 32
-    negatives: Negatives = 64
+    negatives: Annotated[
+        int | None,
+        setting("Items sampled per step for the softmax loss; with none, by cost.", ge=1),
+    ] = None
     init_stddev: InitStddev = 0.1
-    prior: Prior = 0.5
+    prior: Prior = 10.0
 
 
 class HistorySettings(Settings):

@@ -7,6 +7,8 @@ import tensorflow as tf
 from tfkg.layers import Noise
 from tfkg.pipelines.epochs import Batch
 
+ID_SPEC = tf.TensorSpec([None], tf.int32)
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -15,7 +17,7 @@ class Examples:
     users: tf.Tensor
     items: tf.Tensor
     negatives: tf.Tensor
-    negative_users: tf.Tensor
+    negative_users: tf.Tensor | None
     edges: tf.Tensor
     chances: tf.Tensor
 
@@ -23,6 +25,17 @@ class Examples:
     def negative_weights(self) -> tf.Tensor:
         """Weights under which a mean over the negatives is that of a uniform draw."""
         return 1 / self.chances / tf.reduce_mean(1 / self.chances)
+
+    def labelled_pairs(self) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """User rows, item rows and 0/1 labels. Shared negatives are dealt to users in turn."""
+        users, items = self.negative_users, self.negatives
+        if users is None:
+            users = self.users
+            items = tf.gather(items, tf.range(tf.size(users)) % tf.size(items))
+        labels = tf.concat(
+            [tf.ones_like(self.users, tf.float32), tf.zeros_like(users, tf.float32)], 0
+        )
+        return tf.concat([self.users, users], 0), tf.concat([self.items, items], 0), labels
 
 
 @dataclass(frozen=True)
@@ -43,7 +56,7 @@ class Step:
         n_negatives = tf.size(batch["negative"])
         examples = Examples(
             users=user_rows[:n_positives],
-            negative_users=user_rows[n_positives:],
+            negative_users=user_rows[n_positives:] if "negative_user" in batch else None,
             items=item_rows[n_negatives:],
             negatives=item_rows[:n_negatives],
             edges=batch["edge"],

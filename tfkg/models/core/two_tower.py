@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from tfkg.evaluation import VectorScorer
@@ -13,7 +14,7 @@ from tfkg.layers.vectors import take
 from tfkg.models.core.objective import objective
 from tfkg.models.core.recommender import Recommender
 from tfkg.models.core.settings import Settings, TwoTowerSettings
-from tfkg.models.core.step import Step
+from tfkg.models.core.step import ID_SPEC, Step
 
 
 class Towers(NamedTuple):
@@ -22,6 +23,9 @@ class Towers(NamedTuple):
     users: tf.Tensor
     items: tf.Tensor
     losses: Mapping[str, tf.Tensor] = {}
+
+    def plus(self, **losses: tf.Tensor) -> "Towers":
+        return self._replace(losses={**self.losses, **losses})
 
 
 def with_biases(
@@ -39,6 +43,8 @@ class TwoTower(Recommender):
 
     kind = "two-tower"
     defaults: ClassVar[type[Settings]] = TwoTowerSettings
+    # Set where a user takes much memory to encode, and a pass has little fixed cost.
+    users_per_pass: ClassVar[int | None] = None
 
     def encode(self, step: Step) -> Towers:
         """The vectors of `step.users` and `step.items`."""
@@ -52,9 +58,7 @@ class TwoTower(Recommender):
         """Adds L2 on the batch's vectors, unless `encode` gave an "l2" term of its own."""
         if not step.examples or "l2" in towers.losses:
             return towers
-        return towers._replace(
-            losses={**towers.losses, **self.l2(towers.users, towers.items, step)}
-        )
+        return towers.plus(**self.l2(towers.users, towers.items, step))
 
     def scaled(self, towers: Towers) -> Towers:
         temperature = getattr(self.settings, "temperature", None)
@@ -71,27 +75,45 @@ class TwoTower(Recommender):
         total += batch_mean(take(of_items, examples.negatives), examples.negative_weights)
         return {"l2": self.settings.l2 * total / 2}
 
-    def loss_terms(self, step: Step) -> dict[str, tf.Tensor]:
-        users, items, losses = self.towers(step)
-        loss = objective(
-            self.settings.loss,
+    def example_weights(self, step: Step) -> tf.Tensor | None:
+        """Each positive's weight in the main loss, if they differ."""
+        return None
+
+    def main_loss(self, towers: Towers, step: Step, weights: tf.Tensor | None) -> tf.Tensor:
+        users, items, _ = towers
+        return objective(
+            self,
             step,
-            self.interactions,
             lambda left, right: dot(take(users, left), take(items, right)),
             lambda negatives: tf.matmul(users, take(items, negatives), transpose_b=True),
+            weights,
         )
-        return {self.settings.loss: loss, **losses}
+
+    def loss_terms(self, step: Step) -> dict[str, tf.Tensor]:
+        towers = self.towers(step)
+        return {
+            self.settings.loss: self.main_loss(towers, step, self.example_weights(step)),
+            **towers.losses,
+        }
 
     def score_step(self, step: Step) -> tf.Tensor:
         return dot(*self.towers(step)[:2])
 
     @cached_property
-    def _all_vectors(self) -> Callable[[], tuple[tf.Tensor, tf.Tensor]]:
-        def all_vectors() -> tuple[tf.Tensor, tf.Tensor]:
-            return self.towers(Step(tf.range(self.data.n_users), tf.range(self.data.n_items)))[:2]
+    def _vectors(self) -> Callable[[np.ndarray, np.ndarray], tuple[tf.Tensor, tf.Tensor]]:
+        def vectors(users: tf.Tensor, items: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            return self.towers(Step(users, items))[:2]
 
-        return tf.function(all_vectors, autograph=False)
+        return tf.function(vectors, [ID_SPEC, ID_SPEC], autograph=False)
 
     def scorer(self) -> VectorScorer:
-        users, items = self._all_vectors()
-        return VectorScorer(users.numpy(), items.numpy())
+        users, items = (
+            np.arange(self.data.n_users, dtype=np.int32),
+            np.arange(self.data.n_items, dtype=np.int32),
+        )
+        first, *others = np.array_split(
+            users, -(-len(users) // (self.users_per_pass or len(users)))
+        )
+        first_vectors, item_vectors = self._vectors(first, items)
+        other_vectors = [self._vectors(block, items[:1])[0] for block in others]
+        return VectorScorer(np.concatenate([first_vectors, *other_vectors]), item_vectors.numpy())

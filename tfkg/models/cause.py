@@ -1,0 +1,60 @@
+"""CausE."""
+
+from typing import Annotated
+
+import numpy as np
+import tensorflow as tf
+
+from tfkg.models.core.presets import LogRange
+from tfkg.models.core.settings import setting
+from tfkg.models.core.step import Step
+from tfkg.models.core.two_tower import Towers
+from tfkg.models.mf import MF, MFSettings
+
+
+class CausESettings(MFSettings):
+    treated: Annotated[float, setting("Share of positives in the uniform sample.", gt=0, lt=1)] = (
+        0.1
+    )
+    tie: Annotated[float, setting("Weight of the gap between the two item tables.", ge=0)] = 1.0
+
+
+class CausE(MF):
+    """Tied item tables for ordinary and for uniform exposure (its sample is a reconstruction)."""
+
+    citation = "Bonner and Vasile, Causal Embeddings for Recommendation, RecSys 2018"
+    departures = (
+        "It has the form used by DICE's authors, with one negative and plain Adam. Our data has no "
+        "uniformly exposed sample, so one is reconstructed: positives drawn in inverse proportion "
+        "to popularity."
+    )
+    defaults = CausESettings
+    paper = {"loss": "bce", "batch_size": 128, "learning_rate": 0.01, "tie": 0.01}
+    search_space = {"treated": (0.05, 0.1, 0.2), "tie": LogRange(0.01, 100)}
+
+    def wire(self) -> None:
+        super().wire()
+        self.treated_items = self.table(self.data.n_items)
+        counts = self.data.popularity[self.data.positives.items]
+        # The smallest exponential draws, scaled by popularity, are a sample without replacement.
+        draws = np.random.default_rng(self.next_seed()).exponential(counts)
+        self._is_treated = tf.constant(
+            draws <= np.quantile(draws, self.settings.treated), tf.float32
+        )
+
+    def example_weights(self, step: Step) -> tf.Tensor:
+        assert step.examples
+        return 1 - tf.gather(self._is_treated, step.examples.edges)
+
+    def encode(self, step: Step) -> Towers:
+        towers = super().encode(step)
+        if not step.examples:
+            return towers
+        treated = self.treated_items(step.items)
+        loss = self.main_loss(
+            self.scaled(Towers(towers.users, treated)), step, 1 - self.example_weights(step)
+        )
+        return towers.plus(
+            treatment=loss,
+            tie=self.settings.tie * tf.reduce_mean(tf.square(towers.items - treated)),
+        )

@@ -1,0 +1,91 @@
+"""Closed-form models: a user's score for an item sums an item-item weight over their history."""
+
+from typing import Annotated, ClassVar
+
+import numpy as np
+import tensorflow as tf
+from scipy import sparse
+
+from tfkg.models.core.pairwise import Pairwise, Side
+from tfkg.models.core.settings import Settings, setting
+from tfkg.models.core.step import Step
+
+
+class ItemItem(Pairwise):
+    """A subclass fills its weights in `prepare`, and supplies `sum_rows`."""
+
+    defaults: ClassVar[type[Settings]] = Settings
+
+    def wire(self) -> None:
+        pairs = self.data.positives
+        # Variables, so that an export does not write the histories into its graph.
+        self.history_offsets = tf.Variable(pairs.offsets(self.data.n_users), trainable=False)
+        self.history_items = tf.Variable(pairs.items.astype(np.int64), trainable=False)
+
+    def sum_rows(self, owners: tf.Tensor, items: tf.Tensor, n_owners: tf.Tensor) -> tf.Tensor:
+        """[n_owners, n_items]: each owner's sum of the weight rows of their `items`."""
+        raise NotImplementedError
+
+    @property
+    def liked(self) -> sparse.csr_array:
+        return self.data.positives.matrix(self.data.n_users, self.data.n_items)
+
+    @property
+    def floats_per_pair(self) -> int:
+        return self.data.n_items
+
+    def check_size(self) -> None:
+        pass
+
+    def users_within(self, n_pairs: int) -> None:
+        return None
+
+    def user_side(self, step: Step) -> Side:
+        return {"id": step.users}
+
+    def _rows(self, users: tf.Tensor) -> tf.Tensor:
+        offsets = self.history_offsets
+        spans = tf.ragged.range(tf.gather(offsets, users), tf.gather(offsets, users + 1))
+        items = tf.gather(self.history_items, spans.flat_values)
+        return self.sum_rows(spans.value_rowids(), items, tf.size(users, tf.int64))
+
+    def score_grid(self, users: Side, items: Side) -> tf.Tensor:
+        return tf.gather(tf.transpose(self._rows(users["id"])), items["id"])
+
+    def score_pairs(self, users: Side, items: Side) -> tf.Tensor:
+        distinct, places = tf.unique(users["id"])
+        return tf.gather_nd(self._rows(distinct), tf.stack([places, items["id"]], axis=1))
+
+
+class NeighbourSettings(Settings):
+    neighbours: Annotated[int, setting("Weights kept for each item.", ge=1, le=2000)] = 200
+
+
+class NearestItems(ItemItem):
+    """Keeps each item's largest weights only. A subclass supplies `similar_items`."""
+
+    def similar_items(self) -> sparse.csr_array:
+        """At most `neighbours` weights in each row."""
+        raise NotImplementedError
+
+    def wire(self) -> None:
+        super().wire()
+        shape = (self.data.n_items, min(self.settings.neighbours, self.data.n_items))
+        self.targets = self.add_weight("targets", shape, tf.int64, "zeros", trainable=False)
+        self.strengths = self.frozen("strengths", *shape)
+
+    def prepare(self) -> None:
+        similar = self.similar_items()
+        filled = np.arange(self.targets.shape[1]) < np.diff(similar.indptr)[:, None]
+        for variable, values in ((self.targets, similar.indices), (self.strengths, similar.data)):
+            table = variable.numpy()
+            table[filled] = values
+            variable.assign(table)
+
+    def sum_rows(self, owners: tf.Tensor, items: tf.Tensor, n_owners: tf.Tensor) -> tf.Tensor:
+        n_items = self.data.n_items
+        cells = owners[:, None] * n_items + tf.gather(self.targets, items)
+        sums = tf.math.unsorted_segment_sum(
+            tf.gather(self.strengths, items), cells, n_owners * n_items
+        )
+        return tf.reshape(sums, [-1, n_items])

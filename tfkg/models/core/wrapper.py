@@ -1,0 +1,103 @@
+"""Methods that change how any two-tower model is trained."""
+
+import json
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import tensorflow as tf
+from pydantic import BeforeValidator
+
+from tfkg.errors import TfkgError
+from tfkg.models.core.phases import Phase
+from tfkg.models.core.settings import GradientSettings, Settings, setting
+from tfkg.models.core.step import Step
+from tfkg.models.core.two_tower import TwoTower
+
+
+class WrapperSettings(GradientSettings):
+    base: Annotated[str, setting("The two-tower model that is wrapped.")] = "mf"
+    base_settings: Annotated[
+        dict[str, Any],
+        BeforeValidator(lambda value: json.loads(value) if isinstance(value, str) else value),
+        setting("The base model's own settings, as JSON."),
+    ] = {}
+
+
+def wrappable() -> dict[str, type[TwoTower]]:
+    from tfkg.models import MODELS
+
+    return {
+        key: model
+        for key, model in MODELS.items()
+        if issubclass(model, TwoTower)
+        and issubclass(model.defaults, GradientSettings)
+        and not issubclass(model, Wrapper)
+    }
+
+
+def _base_class(name: str) -> type[TwoTower]:
+    allowed = wrappable()
+    if name.lower() not in allowed:
+        raise TfkgError(f"{name} cannot be wrapped. Choose a base from: {', '.join(allowed)}.")
+    return allowed[name.lower()]
+
+
+class Wrapper(TwoTower):
+    """Holds `copies` of a base model, and runs their preparation, refreshes and side tasks.
+
+    Training settings that the user leaves alone are the base's.
+    """
+
+    copies = 1
+
+    @classmethod
+    def settings_for(
+        cls, preset: str, overrides: Mapping[str, Any], task: str = "rank", data_name: str = ""
+    ) -> Settings:
+        own: Any = super().settings_for(preset, overrides, task, data_name)
+        base = _base_class(own.base)
+        inner = base.settings_for(preset, own.base_settings, task, data_name).model_dump()
+        inherited = {name: inner.pop(name) for name in GradientSettings.model_fields}
+        chosen = (cls.paper if preset == "paper" else {}).keys() | overrides.keys()
+        values = own.model_dump() | {
+            name: value for name, value in inherited.items() if name not in chosen
+        }
+        # The base's settings are kept in full, so that a change of its defaults spares saved runs.
+        return cls.defaults.parse(values | {"base": base.key(), "base_settings": inner})
+
+    def wire(self) -> None:
+        shared = self.settings.model_dump(include=set(GradientSettings.model_fields))
+        base = _base_class(self.settings.base)
+        self.bases = [
+            base(self.data, seed=self.next_seed(), **self.base_settings() | shared)
+            for _ in range(self.copies)
+        ]
+
+    def base_settings(self) -> dict[str, Any]:
+        return dict(self.settings.base_settings)
+
+    @property
+    def variant(self) -> str:
+        return ", ".join(filter(None, [f"on {self.settings.base}", self.bases[0].variant]))
+
+    def prepare(self) -> None:
+        for base in self.bases:
+            base.ensure_prepared()
+
+    def refresh(self, epoch: int) -> None:
+        for base in self.bases:
+            base.refresh(epoch)
+
+    def make_phases(self) -> list[Phase]:
+        return [phase for base in self.bases for phase in base.phases]
+
+    def example_weights(self, step: Step) -> tf.Tensor | None:
+        return self.bases[0].example_weights(step)
+
+    def side_losses(self, step: Step) -> dict[str, tf.Tensor]:
+        return summed(*(base.side_losses(step) for base in self.bases))
+
+
+def summed(*losses: Mapping[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+    """Adds up the terms that copies of one model have in common."""
+    return {name: tf.add_n([terms[name] for terms in losses]) for name in losses[0]}

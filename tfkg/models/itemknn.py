@@ -1,0 +1,34 @@
+"""Item-based nearest neighbours."""
+
+from typing import Annotated
+
+import numpy as np
+from scipy import sparse
+
+from tfkg.models.core.item_item import NearestItems, NeighbourSettings
+from tfkg.models.core.settings import setting
+from tfkg.pipelines.similarity import nearest_by_overlap
+
+
+class ItemKNNSettings(NeighbourSettings):
+    shrinkage: Annotated[float, setting("Damps similarities that rest on few users.", ge=0)] = 10.0
+
+
+class ItemKNN(NearestItems):
+    """Items are similar by the cosine of their audiences."""
+
+    citation = "Deshpande and Karypis, Item-Based Top-N Recommendation Algorithms, ACM TOIS 2004"
+    departures = (
+        "Rows are not rescaled. The default preset adds shrinkage to the cosine's denominator."
+    )
+    defaults = ItemKNNSettings
+    paper = {"neighbours": 20, "shrinkage": 0.0}
+    search_space = {"neighbours": (20, 50, 100, 200, 500), "shrinkage": (0.0, 10.0, 100.0)}
+
+    def similar_items(self) -> sparse.csr_array:
+        roots = np.sqrt(self.data.popularity)
+        return nearest_by_overlap(
+            self.liked.T,
+            lambda shared, a, b: shared / (roots[a] * roots[b] + self.settings.shrinkage),
+            self.settings.neighbours,
+        )

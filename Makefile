@@ -7,11 +7,11 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: help install train test lint bench
+.PHONY: help install train test lint bench zoo
 
 help:
 	@echo "make train MODEL=kecain [DATA=ml-100k] [ARGS=...]  train, evaluate and export"
-	@echo "make test | lint | bench | install"
+	@echo "make test | lint | bench | zoo | install"
 
 install: $(INSTALLED)
 
@@ -25,7 +25,7 @@ train: $(INSTALLED)
 	@$(BIN)/tfkg train "$$MODEL" --data "$$DATA" --export "saved_models/$$MODEL" $(ARGS)
 
 test: $(INSTALLED)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -35,6 +35,9 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.training_step $(ARGS)
+
+zoo: $(INSTALLED)
+	$(BIN)/python -m benchmarks.accuracy $(or $(ARGS),--data ml-100k-split --data lastfm)
 
 # Passed through the environment, so that a folder's name is never read as shell code.
 export MODEL DATA

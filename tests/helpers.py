@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -39,6 +40,12 @@ def python(*arguments, executable=sys.executable, check=True, **variables):
     result = subprocess.run(command, env=env | variables, capture_output=True, text=True)
     assert not check or result.returncode == 0, result.stderr
     return result
+
+
+def ask_each(exports, requests):
+    """Each export's answers to [signature, inputs] requests, from a process without tfkg."""
+    client = ROOT / "tests/serving/session_client.py"
+    return json.loads(python(client, json.dumps(requests), *exports).stdout)
 
 
 def normal(*shape, seed=0):

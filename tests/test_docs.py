@@ -4,7 +4,9 @@ import re
 
 import pytest
 
+from docs.make_model_table import page as model_page
 from tests.helpers import ROOT
+from tfkg.models import MODELS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = [
@@ -15,7 +17,8 @@ EXAMPLES = [
 
 
 @pytest.mark.parametrize("code", EXAMPLES)
-def test_example_runs(code):
+def test_example_runs(code, monkeypatch):
+    monkeypatch.setattr("tfkg.models.MODELS", dict(MODELS))
     exec(code, {})
 
 
@@ -25,3 +28,7 @@ def test_links(page):
         text = (page.parent / (target or page.name)).read_text()
         headings = re.findall(r"^#+ (.*)", text.replace("`", "").lower(), re.MULTILINE)
         assert not anchor or anchor in [heading.replace(" ", "-") for heading in headings]
+
+
+def test_the_model_table_is_current():
+    assert (ROOT / "docs/models.md").read_text() == model_page()

@@ -1,6 +1,6 @@
 """Calls an export as TF Serving does: in a Session, by signature, and without tfkg.
 
-Arguments: the export's folder, and JSON that lists [signature, {input: values}] requests.
+Arguments: JSON that lists [signature, {input: values}] requests, then the exports to send them to.
 """
 
 import json
@@ -9,11 +9,11 @@ import sys
 import numpy as np
 import tensorflow as tf
 
-if __name__ == "__main__":
-    answers = []
+
+def answers(export, requests):
     with tf.compat.v1.Session(graph=tf.Graph()) as session:
-        signatures = tf.compat.v1.saved_model.load(session, ["serve"], sys.argv[1]).signature_def
-        for name, inputs in json.loads(sys.argv[2]):
+        signatures = tf.compat.v1.saved_model.load(session, ["serve"], export).signature_def
+        for name, inputs in requests:
             signature = signatures[name]
             assert set(signature.inputs) == set(inputs)
             outputs = session.run(
@@ -23,6 +23,10 @@ if __name__ == "__main__":
                     for key, values in inputs.items()
                 },
             )
-            answers.append({key: values.tolist() for key, values in outputs.items()})
+            yield {key: values.tolist() for key, values in outputs.items()}
+
+
+if __name__ == "__main__":
+    results = [list(answers(export, json.loads(sys.argv[1]))) for export in sys.argv[2:]]
     assert "tfkg" not in sys.modules
-    print(json.dumps(answers, default=bytes.decode))
+    print(json.dumps(results, default=bytes.decode))

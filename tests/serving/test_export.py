@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 
 import tfkg
-from tests.helpers import ROOT, close, frame, python
+from tests.helpers import ask_each, close, frame, python
 
 
 def ask(export, *requests):
-    client = ROOT / "tests/serving/session_client.py"
-    return json.loads(python(client, export, json.dumps(requests)).stdout)
+    return ask_each([export], requests)[0]
 
 
 def test_a_session_gives_the_lists_of_the_command_line(saved_run):

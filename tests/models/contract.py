@@ -1,0 +1,26 @@
+"""What the contract tests share. They run over the registry, so no model can be left out."""
+
+import numpy as np
+
+import tfkg
+from tfkg.data.toy import toy_frames
+from tfkg.models import MODELS
+
+ITERATIVE = [name for name, model in MODELS.items() if "epochs" in model.defaults.model_fields]
+LEARNED = [name for name in MODELS if name != "popular"]
+READS_GRAPH = [name for name, model in MODELS.items() if model.needs_graph or name == "widedeep"]
+SMALL = toy_frames(n_users=48, n_items=48, per_user=8)
+
+
+def train(name, data, epochs, **options):
+    return tfkg.train(
+        name, data, verbose=False, **options, **({"epochs": epochs} if name in ITERATIVE else {})
+    )
+
+
+def all_scores(model):
+    return model.scorer().grid(np.arange(model.data.n_users))
+
+
+def small_data(task="rank", **frames):
+    return tfkg.split_data(tfkg.Data.from_frames(**SMALL | frames), task=task).train

@@ -1,0 +1,49 @@
+"""The references against their formulas, with dense matrices."""
+
+import numpy as np
+import pytest
+
+import tfkg
+from tests.helpers import close, frame
+from tests.models.contract import all_scores, small_data
+from tfkg.models import EASE, ItemKNN, RP3Beta, ease
+
+
+def fitted(model_type, **settings):
+    model = model_type(small_data(), **settings)
+    model.fit()
+    return model, model.liked.toarray().astype(float)
+
+
+def strongest(weights, k):
+    np.fill_diagonal(weights, 0)
+    ranks = np.argsort(np.argsort(-weights, axis=1, kind="stable"), axis=1)
+    return weights * (ranks < k)
+
+
+def test_ease(monkeypatch):
+    monkeypatch.setattr(ease, "BLOCK", 7)
+    model, y = fitted(EASE, l2=3)
+    inverse = np.linalg.inv(y.T @ y + 3 * np.eye(48))
+    expected = y @ (np.eye(48) - inverse / np.diag(inverse))
+    close(all_scores(model), expected)
+    close(model.scorer().pairs([4, 2, 4], [0, 1, 9]), expected[[4, 2, 4], [0, 1, 9]])
+
+
+def test_itemknn():
+    model, y = fitted(ItemKNN, neighbours=5, shrinkage=2)
+    roots = np.sqrt(y.sum(axis=0))
+    close(all_scores(model), y @ strongest(y.T @ y / (np.outer(roots, roots) + 2), 5))
+
+
+def test_rp3beta():
+    model, y = fitted(RP3Beta, neighbours=48, alpha=0.7, beta=0.4)
+    popularity = np.maximum(y.sum(axis=0), 1)
+    walks = (y / popularity).T ** 0.7 @ (y / y.sum(axis=1, keepdims=True)) ** 0.7
+    close(all_scores(model), y @ strongest(walks / popularity**0.4, 48))
+
+
+def test_ease_refuses_a_large_catalogue():
+    data = tfkg.Data.from_frames(frame([(item % 100, item) for item in range(50_000)]))
+    with pytest.raises(tfkg.TfkgError, match="Use rp3beta"):
+        tfkg.train("ease", data, verbose=False)

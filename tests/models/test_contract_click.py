@@ -1,0 +1,15 @@
+"""Every model tells planted clicks apart, and repeats exactly under one seed."""
+
+import numpy as np
+import pytest
+
+from tests.models.contract import LEARNED, all_scores, train
+
+
+@pytest.mark.parametrize("name", LEARNED)
+def test_beats_popularity_and_repeats(name, toy):
+    run, again = (train(name, toy, 15, task="click") for _ in range(2))
+    for metric in ("auc", "f1"):
+        assert run.metrics["test"][metric] > run.record.baseline["test"][metric] + 0.1
+    assert run.metrics == again.metrics
+    assert np.array_equal(all_scores(run.model), all_scores(again.model))

@@ -1,0 +1,72 @@
+"""Every model's graph and loss terms really count, and awkward data breaks none."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import tensorflow as tf
+
+import tfkg
+from tests.helpers import frame
+from tests.models.contract import ITERATIVE, READS_GRAPH, SMALL, all_scores, small_data
+from tfkg.layers import Noise
+from tfkg.models import MODELS, Step
+
+
+def stepped(model, epoch=0):
+    """The model after one eager step, which costs less than tracing."""
+    model.ensure_prepared()
+    if model.iterative:
+        model.compile()
+        model.refresh(epoch)
+        model.train_step(next(iter(model.batches())))
+    return model
+
+
+@pytest.mark.parametrize("name", READS_GRAPH)
+def test_scores_change_with_the_graph(name):
+    triples = SMALL["triples"]
+    rewired = triples.assign(tail=np.random.default_rng(0).permutation(triples["tail"]))
+    first, second = (
+        all_scores(stepped(MODELS[name](small_data(triples=each)))) for each in (triples, rewired)
+    )
+    assert not np.allclose(first, second, rtol=1e-4, atol=1e-7)
+
+
+@pytest.mark.parametrize("name", ITERATIVE)
+def test_each_loss_term_moves_weights_and_each_weight_is_trained(name):
+    model = stepped(MODELS[name](small_data()), epoch=5)
+    batch = next(iter(model.batches()))
+    with tf.GradientTape(persistent=True) as tape:
+        step = Step.of(batch)
+        terms = model.loss_terms(step) | model.side_losses(step)
+        terms |= {phase.name: phase.loss(Noise(batch["seed"])) for phase in model.phases}
+    moved = {
+        term: [
+            gradient is not None and np.any(tf.convert_to_tensor(gradient))
+            for gradient in tape.gradient(value, model.trainable_weights)
+        ]
+        for term, value in terms.items()
+    }
+    assert [term for term, flags in moved.items() if not any(flags)] == []
+    assert np.any(list(moved.values()), axis=0).all()
+
+
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_stays_finite_on_awkward_data(name, preset):
+    """Three triples, an isolated item, users with nothing and with everything, a huge batch."""
+    triples = [("a", "r", "x"), ("b", "r", "x"), ("y", "s", "z")]
+    data = tfkg.Data.from_frames(
+        frame([("u", "a"), ("u", "b"), ("u", "c"), ("v", "a")]),
+        valid=frame([("v", "b"), ("newcomer", "c")]),
+        triples=pd.DataFrame(triples, columns=["head", "relation", "tail"]),
+    )
+    settings = {"batch_size": 1000} if name in ITERATIVE else {}
+    model = MODELS[name](tfkg.split_data(data).train, preset=preset, **settings)
+    if preset == "paper":
+        model.compile()
+        assert np.isfinite(model.fit(epochs=2, verbose=0).history.get("loss", [])).all()
+    else:
+        stepped(model, epoch=5)
+    assert all(np.isfinite(weight).all() for weight in model.weights)
+    assert np.isfinite(all_scores(model)).all()

@@ -1,0 +1,59 @@
+"""Every model ranks the planted tastes, and is the same model when reopened or exported."""
+
+import numpy as np
+import pytest
+
+from tests.helpers import ask_each, close, python
+from tests.models.contract import LEARNED, all_scores, train
+from tfkg.models import MODELS
+
+USERS = ["user0", "user5", "user77"]
+REOPEN = """
+import sys, numpy as np, tfkg
+for folder in sys.argv[1:]:
+    model = tfkg.load_run(folder).model
+    np.save(f"{folder}.npy", model.scorer().grid(np.arange(model.data.n_users)))
+"""
+
+
+@pytest.fixture(scope="module")
+def runs(toy, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("zoo")
+    return {name: train(name, toy, 8, out=folder / name) for name in MODELS}
+
+
+@pytest.fixture(scope="module")
+def reopened(runs):
+    python("-c", REOPEN, *(run.path for run in runs.values()))
+    return {name: np.load(f"{run.path}.npy") for name, run in runs.items()}
+
+
+@pytest.fixture(scope="module")
+def served(runs):
+    requests = [
+        ["serving_default", {"user_id": USERS}],
+        ["score", {"user_id": USERS, "item_id": ["film3"] * 3}],
+    ]
+    exports = [run.export(f"{run.path}-export") for run in runs.values()]
+    return dict(zip(runs, ask_each(exports, requests), strict=True))
+
+
+@pytest.mark.parametrize("name", LEARNED)
+def test_beats_popularity(name, runs):
+    run = runs[name]
+    assert run.metrics["test"]["recall@20"] > 3 * run.record.baseline["test"]["recall@20"]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_reopens_in_a_new_process_to_equal_scores(name, runs, reopened):
+    close(reopened[name], all_scores(runs[name].model))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_export_agrees(name, runs, served):
+    lists, scores = served[name]
+    for user, item_ids, values in zip(USERS, lists["item_ids"], lists["scores"], strict=True):
+        expected = runs[name].recommend(user)
+        assert item_ids == expected["item_id"].tolist()
+        close(values, expected["score"])
+    close(scores["scores"], runs[name].score(USERS, ["film3"] * 3))

@@ -1,6 +1,6 @@
 PYTHON ?= python3
 MODEL ?= kecain
-DATA ?= ml-100k
+DATA ?=
 ARGS ?=
 
 VENV ?= .venv
@@ -22,7 +22,7 @@ $(INSTALLED): requirements.txt pyproject.toml
 	@touch $@
 
 train: $(INSTALLED)
-	@$(BIN)/tfkg train "$$MODEL" --data "$$DATA" --export "saved_models/$$MODEL" $(ARGS)
+	@$(BIN)/tfkg train "$$MODEL" $(if $(DATA),--data "$$DATA") --export "saved_models/$$MODEL" $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)

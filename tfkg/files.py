@@ -1,11 +1,19 @@
-"""Writes that leave either the whole result or nothing."""
+"""Writes that leave either the whole result or nothing, and reads that name what is damaged."""
 
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tfkg.errors import TfkgError
+
+PARTIAL = ".partial"
 
 
 def remove(path: Path) -> None:
@@ -17,7 +25,7 @@ def remove(path: Path) -> None:
 def scratch_beside(target: Path) -> Iterator[Path]:
     """An unused hidden path in `target`'s folder, removed afterwards if it is still there."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
+    scratch = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}{PARTIAL}")
     try:
         yield scratch
     finally:
@@ -39,3 +47,24 @@ def next_number(folder: Path, prefix: str = "") -> int:
     names = (path.name for path in folder.iterdir()) if folder.exists() else ()
     endings = (name.removeprefix(prefix) for name in names if name.startswith(prefix))
     return 1 + max((int(ending) for ending in endings if ending.isdecimal()), default=0)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Path]:
+    try:
+        yield path
+    except TfkgError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as fault:
+        cause = str(fault).partition("\n")[0]
+        raise TfkgError(f"The run is damaged: {path} cannot be read ({cause}).") from fault
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    with written_whole(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    with reading(path), path.open("rb") as file, np.load(file) as arrays:
+        return dict(arrays)

@@ -4,20 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import python, write
-from tfkg.cli import main
 from tfkg.models import MODELS
-
-
-@pytest.fixture
-def tfkg(capsys):
-    def run(*arguments, status=0):
-        with pytest.raises(SystemExit) as stop:
-            main([str(argument) for argument in arguments])
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed.err if status else printed.out
-
-    return run
 
 
 def test_train_evaluate_and_export(tfkg):
@@ -63,7 +50,7 @@ def test_titles_are_not_markup_or_terminal_codes(tfkg):
         ("train mf --data toy --set dim", "KEY=VALUE"),
         ("train mf --data toy --seed -1", "seed must be"),
         ("train mf --data no/where", "no folder"),
-        ("evaluate nothing", "not a finished run"),
+        ("evaluate nothing", "is not a run"),
         ("recommend {run}", "either --user"),
         ("recommend {run} --user nobody", "no user 'nobody'"),
         ("recommend {run} --user user1 -k 0", "k must be"),

@@ -90,7 +90,7 @@ def test_a_partial_graph_is_named():
     ("files", "message"),
     [
         ({}, "holds no interactions"),
-        ({"interactions.csv": ""}, "interactions.csv cannot be read"),
+        ({"interactions.csv": ""}, "interactions.csv is empty"),
         ({"interactions.csv": "user_id,item_id\n"}, "holds no interactions"),
         ({"interactions.csv": "user_id,thing\n1,2\n"}, "no column 'item_id'.*'thing'"),
         ({"interactions.csv": "user_id,item_id\n1,2,3\n"}, "line 2"),
@@ -99,7 +99,7 @@ def test_a_partial_graph_is_named():
             "line 4: rating 'good'",
         ),
         ({"interactions.csv": "user_id,item_id,label\n1,2,2\n"}, "line 2: label '2' is not 0 or 1"),
-        ({"interactions.csv": "user_id,item_id\nü,1\n".encode("latin-1")}, "not UTF-8"),
+        ({"interactions.csv": "user_id,item_id\nü,1\n".encode("latin-1")}, "line 2: not UTF-8"),
         ({"interactions.csv.gz": b"plain"}, "cannot be read"),
         ({"interactions.csv": "x", "interactions.tsv": "x"}, "holds both"),
         ({"train.txt": "user_id,item_id\n1,2\n"}, "name it .csv"),

@@ -76,5 +76,5 @@ def test_c_is_the_best_on_validation(saved_run):
 
 
 def test_a_diverging_loss_is_named():
-    with pytest.raises(tfkg.TfkgError, match="The softmax term became"):
+    with pytest.raises(tfkg.TfkgError, match=r"stopped being finite \(softmax\) in epoch 1"):
         tfkg.train("mf", "toy", learning_rate=1e30, temperature=None, verbose=False)

@@ -26,3 +26,6 @@ def main(arguments: list[str] | None = None) -> None:
     except (TfkgError, OSError) as fault:
         say(f"Error: {fault}")
         sys.exit(1)
+    except MemoryError:
+        say("Error: out of memory. Try a lower dim or batch_size, or --k-core.")
+        sys.exit(1)

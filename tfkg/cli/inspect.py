@@ -1,21 +1,23 @@
 """The commands that describe data and models."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 import tfkg
+from tfkg.cli.data_options import with_data_options
 from tfkg.cli.display import show, show_json, show_table
-from tfkg.cli.options import DATA_HELP, Json, MinRating
+from tfkg.cli.options import DATA_HELP, Json
 
 
+@with_data_options
 def data(
-    name: Annotated[str, Argument(metavar="NAME|DIR", help=DATA_HELP)],
-    min_rating: MinRating = None,
+    reading: dict[str, Any],
+    name: Annotated[str | None, Argument(metavar="[NAME|DIR]", help=DATA_HELP)] = None,
     as_json: Json = False,
 ) -> None:
     """Say what was read, kept and set aside."""
-    loaded = tfkg.load_data(name, min_rating=min_rating)
+    loaded = tfkg.load_data(name, **reading)
     summary = loaded.summary()
     if as_json:
         show_json(summary)

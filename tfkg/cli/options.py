@@ -10,4 +10,3 @@ DATA_HELP = "A named data set, or a folder."
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="The folder of a saved run.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 K = Annotated[int, Option("-k", help="Items per list.")]
-MinRating = Annotated[float | None, Option(help="The lowest rating that counts as a positive.")]

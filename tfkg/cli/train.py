@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from tfkg.cli.data_options import with_data_options
 from tfkg.cli.display import show, show_metrics, show_recommendations
-from tfkg.cli.options import DATA_HELP, MinRating
+from tfkg.cli.options import DATA_HELP
 from tfkg.errors import TfkgError
 
 if TYPE_CHECKING:
@@ -15,9 +16,11 @@ if TYPE_CHECKING:
 SAMPLE_LENGTH = 5
 
 
+@with_data_options
 def train(
+    reading: dict[str, Any],
     model: Annotated[str, Argument(help="One of `tfkg models`.")],
-    data: Annotated[str, Option(help=DATA_HELP)] = "ml-100k",
+    data: Annotated[str | None, Option(help=f"{DATA_HELP} By default, ml-100k.")] = None,
     out: Annotated[
         Path | None, Option(help="The run's folder; by default, a new one in runs/.")
     ] = None,
@@ -29,22 +32,24 @@ def train(
     ] = None,
     epochs: Annotated[int | None, Option(help="The most epochs to train.")] = None,
     seed: Annotated[int, Option(help="For weights, batches and dropout.")] = 0,
-    split: Annotated[str | None, Option(help="random or temporal.")] = None,
+    split: Annotated[str | None, Option(help="random, temporal or leave-last-out.")] = None,
     split_seed: Annotated[int, Option(help="For the split.", min=0)] = 0,
     test_share: Annotated[float | None, Option(help="Share held out for test; 0 for none.")] = None,
-    min_rating: MinRating = None,
     refit: Annotated[
         bool | None, Option(help="Train again on more rows. On by default for own unsplit data.")
     ] = None,
     export: Annotated[
         Path | None, Option(metavar="DIR", help="Also export to DIR/<version>.")
     ] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Go on from the run's last checkpoint.")
+    ] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the run in --out.")] = False,
 ) -> None:
     """Train a model, score it beside the popularity baseline, and save the run."""
     import tfkg
     from tfkg.models import model_class
-    from tfkg.runs.folders import unused_folder
+    from tfkg.runs.folders import default_folder
 
     model_type = model_class(model)
     settings: dict[str, Any] = {}
@@ -57,8 +62,10 @@ def train(
         settings["epochs"] = epochs
     model_type.check_settings(preset, settings)
 
-    loaded = tfkg.load_data(data, min_rating=min_rating)
-    with unused_folder(out, f"{model_type.key()}-{loaded.name}") as folder:
+    if data is None and not reading.keys() & {"interactions", "items", "triples"}:
+        data = "ml-100k"
+    loaded = tfkg.load_data(data, **reading)
+    with default_folder(out, f"{model_type.key()}-{loaded.name}", resume) as folder:
         run = tfkg.train(
             model,
             loaded,
@@ -70,6 +77,7 @@ def train(
             split_seed=split_seed,
             test_share=test_share,
             refit=refit,
+            resume=resume,
             overwrite=overwrite,
             **settings,
         )

@@ -10,8 +10,6 @@ from tfkg.data.cells import as_text
 from tfkg.data.tables import Table
 from tfkg.errors import TfkgError
 
-TITLE_COLUMNS = ("title", "movie_title", "name")
-
 
 def attributes_by_id(table: Table | None, id_column: str, ids: pd.Index) -> pd.DataFrame:
     """A table's other columns as text, one row per id. An id that it lacks gets empty cells."""
@@ -19,7 +17,7 @@ def attributes_by_id(table: Table | None, id_column: str, ids: pd.Index) -> pd.D
         return pd.DataFrame(index=pd.RangeIndex(len(ids)))
     frame = pd.DataFrame({str(name): as_text(column) for name, column in table.frame.items()})
     # Sorted, so that row order does not decide which of an id's rows is kept.
-    frame = frame.sort_values(list(frame.columns)).drop_duplicates(id_column, keep="last")
+    frame = frame.sort_values(sorted(frame.columns)).drop_duplicates(id_column, keep="last")
     return frame.set_index(id_column).reindex(ids, fill_value="").reset_index(drop=True)
 
 
@@ -50,8 +48,7 @@ class Catalogue:
     def titles(self, items: np.ndarray) -> list[str]:
         """The titles of some items. An item without one goes by its id."""
         ids = self.item_ids[items]
-        column = next((name for name in TITLE_COLUMNS if name in self.items), None)
-        titles = self.items[column].iloc[items] if column else ids
+        titles = self.items["title"].iloc[items] if "title" in self.items else ids
         return [title or item_id for title, item_id in zip(titles, ids, strict=True)]
 
     def categories(self) -> np.ndarray | None:

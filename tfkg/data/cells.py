@@ -1,63 +1,88 @@
-"""Checks a table's columns, and gives its cells their types."""
+"""Gives a table our column names, and makes its ids clean text."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from tfkg.data.columns import OPTIONAL_COLUMNS, OWN_ID, find_columns
+from tfkg.data.options import ReadOptions
 from tfkg.data.tables import REQUIRED_COLUMNS, Table
 from tfkg.errors import TfkgError
 
+MAX_COLUMNS = 1000
+MAX_ID_LENGTH = 2000
+ID_FAULTS = {
+    r"[\r\n]": "runs over several lines. Is a quote left open?",
+    r"^\d[.,]\d+E\+\d\d$": "was rounded by a spreadsheet. Export that column as text.",
+}
+
+
+def _cell_text(cell: object) -> object:
+    if isinstance(cell, list | tuple | set | np.ndarray):
+        return "|".join(map(str, cell))
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+
 
 def as_text(column: pd.Series) -> pd.Series:
-    if pd.api.types.is_float_dtype(column) and (column.dropna() % 1 == 0).all():
-        # One missing value is enough for pandas to turn integer ids into floats.
-        column = column.astype("Int64")
+    """Missing cells are empty, and lists are joined by bars."""
+    # One missing value is enough for pandas to turn integer ids into floats.
+    if pd.api.types.is_float_dtype(column) or (
+        column.dtype.kind == "O" and not pd.api.types.is_string_dtype(column)
+    ):
+        column = pd.Series(list(map(_cell_text, column)), column.index, object)
     return column.astype(str).fillna("").str.strip()
 
 
-def with_ids(table: Table, role: str, notes: list[str]) -> Table:
-    """Makes the role's id columns text, and sets aside the rows in which one is empty."""
-    frame, required = table.frame, list(REQUIRED_COLUMNS[role])
-    if frame.columns.has_duplicates:
-        repeated = frame.columns[frame.columns.duplicated()][0]
-        raise TfkgError(f"{table.origin} has two columns named {repeated!r}.")
-    if missing := [name for name in required if name not in frame]:
-        found = ", ".join(map(repr, frame.columns))
-        raise TfkgError(f"{table.origin} has no column {missing[0]!r}. Its columns: {found}.")
-    frame = frame.assign(**{name: as_text(frame[name]) for name in required})
+def standardised(
+    table: Table, role: str, options: ReadOptions, like: dict[str, str], notes: list[str]
+) -> Table:
+    """Renames the role's columns, and sets aside the rows that lack an id.
+
+    Args:
+        like: what earlier tables called their columns. This table's names are added to it.
+    """
+    names = [str(name).strip() for name in table.frame.columns]
+    if len(names) > MAX_COLUMNS:
+        raise TfkgError(
+            f"{table.origin} has {len(names):,} columns, and the limit is {MAX_COLUMNS:,}."
+        )
+    found = find_columns(names, role, options, table.origin, like)
+    like.update(found | like)
+    if renamed := [f"{theirs!r} is the {ours}" for ours, theirs in found.items() if ours != theirs]:
+        notes.append(f"In {table.origin}, {', '.join(renamed)}.")
+
+    required, columns = list(REQUIRED_COLUMNS[role]), {}
+    ours = {theirs: name for name, theirs in found.items()}
+    for n, name in enumerate(names):
+        if name in ours:
+            columns[ours[name]] = table.frame.iloc[:, n]
+        elif role in OWN_ID and name:
+            taken = name in columns or name in (*required, *OPTIONAL_COLUMNS.get(role, ()))
+            columns[f"{name} ({n + 1})" if taken else name] = table.frame.iloc[:, n]
+    frame = pd.DataFrame(columns | {name: as_text(columns[name]) for name in required})
+
     empty = (frame[required] == "").any(axis=1)
-    filled = (frame[empty].apply(as_text) != "").any(axis=1)
+    filled = (table.frame[empty].apply(as_text) != "").any(axis=1)
     if filled.any():
-        first = table.where(filled.idxmax())
-        notes.append(f"{filled.sum():,} rows with an empty id were set aside (first: {first}).")
-    return Table(frame[~empty], table.origin, table.unit)
+        notes.append(
+            f"{filled.sum():,} rows with an empty id were set aside (first: "
+            f"{table.where(filled.idxmax())})."
+        )
+    headers = (frame[required] == [found[name] for name in required]).all(axis=1)
+    if headers.any():
+        notes.append(
+            f"{headers.sum():,} repeats of the header were set aside (first: "
+            f"{table.where(headers.idxmax())})."
+        )
+    table = replace(table, frame=frame[~(empty | headers)])
+    for name in required:
+        _check_ids(table, name)
+    return table
 
 
-def _checked(table: Table, name: str, values: pd.Series, bad: pd.Series, wanted: str) -> np.ndarray:
-    if bad.any():
-        line = bad.idxmax()
-        raise TfkgError(f"{table.where(line)}: {name} {table.frame[name][line]!r} is not {wanted}.")
-    return values.to_numpy(np.float64)
-
-
-def ratings(table: Table) -> np.ndarray:
-    """An empty rating is NaN."""
-    text = as_text(table.frame["rating"])
-    values = pd.to_numeric(text, errors="coerce")
-    return _checked(table, "rating", values, ~np.isfinite(values) & (text != ""), "a number")
-
-
-def labels(table: Table) -> np.ndarray:
-    text = as_text(table.frame["label"]).str.lower().replace({"true": "1", "false": "0"})
-    values = pd.to_numeric(text, errors="coerce")
-    return _checked(table, "label", values, ~values.isin([0, 1]), "0 or 1")
-
-
-def timestamps(table: Table) -> np.ndarray:
-    """Numbers as they are, or ISO dates as seconds."""
-    text = as_text(table.frame["timestamp"])
-    values = pd.to_numeric(text, errors="coerce")
-    if values.isna().all():
-        dates = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
-        values = (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
-    wanted = "a time like the others in its column (numbers, or dates such as 2024-01-31)"
-    return _checked(table, "timestamp", values, ~np.isfinite(values), wanted)
+def _check_ids(table: Table, name: str) -> None:
+    ids = table.frame[name].drop_duplicates()
+    for pattern, fault in ID_FAULTS.items():
+        table.refuse(ids.str.contains(pattern), name, fault)
+    table.refuse(ids.str.len() > MAX_ID_LENGTH, name, f"is over {MAX_ID_LENGTH:,} characters long.")

@@ -7,14 +7,15 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from tfkg.data import cells, interactions
-from tfkg.data.catalogue import Catalogue, attributes_by_id
-from tfkg.data.graph import Graph, link_graph
+from tfkg.data import interactions
+from tfkg.data.catalogue import Catalogue
+from tfkg.data.graph import Graph
+from tfkg.data.indexing import index_source
 from tfkg.data.negatives import draw_negatives
+from tfkg.data.options import ReadOptions
 from tfkg.data.pairs import Pairs
 from tfkg.data.reading import frame_table
-from tfkg.data.tables import PARTS, REQUIRED_COLUMNS, UNSPLIT, Source, Table, Task
-from tfkg.errors import TfkgError
+from tfkg.data.tables import PARTS, UNSPLIT, Source, Task
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,9 +58,13 @@ class Data:
         valid: pd.DataFrame | None = None,
         test: pd.DataFrame | None = None,
         name: str = "frames",
-        min_rating: float | None = None,
+        **options: Any,
     ) -> "Data":
-        """Takes the table layout as frames. With `valid` or `test`, `interactions` is train."""
+        """Takes the table layout as frames. With `valid` or `test`, `interactions` is train.
+
+        Args:
+            **options: see `ReadOptions`.
+        """
         main = UNSPLIT if valid is None and test is None else "train"
         frames = {main: interactions, "valid": valid, "test": test, "triples": triples}
         frames |= {"links": links, "items": items, "users": users}
@@ -68,51 +73,11 @@ class Data:
             for role, frame in frames.items()
             if frame is not None
         }
-        return cls.from_source(Source(name, tables), min_rating)
+        return cls.from_source(Source(name, tables), ReadOptions.of(options))
 
     @classmethod
-    def from_source(cls, source: Source, min_rating: float | None = None) -> "Data":
-        notes = source.notes
-        tables = {role: cells.with_ids(table, role, notes) for role, table in source.tables.items()}
-        rows = interactions.stack_interactions(tables)
-        rows["positive"] = interactions.mark_positives(rows, source, min_rating)
-        if not rows["positive"].any():
-            raise TfkgError(f"No interaction is a positive. {' '.join(notes)}")
-        rows["user"], user_ids = pd.factorize(rows.pop("user_id"), sort=True)
-        rows["item"], item_ids = _index_items(rows.pop("item_id"), tables.get("items"), notes)
-        rows = interactions.merge_repeats(rows, source)
-
-        no_triples = pd.DataFrame(columns=REQUIRED_COLUMNS["triples"], dtype=str)
-        graph = link_graph(
-            tables["triples"].frame if "triples" in tables else no_triples,
-            tables["links"].frame if "links" in tables else None,
-            item_ids,
-            notes,
-        )
-        labelled = (rows["label"] == 0).any()
-        data = cls(
-            name=source.name,
-            catalogue=Catalogue(
-                user_ids,
-                item_ids,
-                attributes_by_id(tables.get("users"), "user_id", user_ids),
-                attributes_by_id(tables.get("items"), "item_id", item_ids),
-            ),
-            graph=graph,
-            pairs=Pairs(
-                rows["user"].to_numpy(np.int32),
-                rows["item"].to_numpy(np.int32),
-                rows["positive"].to_numpy(),
-            ),
-            times=rows["time"].to_numpy() if np.ptp(rows["time"]) > 0 else None,
-            parts=None if UNSPLIT in tables else rows["part"].to_numpy(),
-            benchmark=source.benchmark,
-            task=source.task,
-            negatives="sampled" if source.negatives_sampled else "labelled" if labelled else "seen",
-            also_seen=Pairs.none(),
-            variants=tuple(dict.fromkeys(source.variants)),
-            notes=tuple(notes),
-        )
+    def from_source(cls, source: Source, options: ReadOptions) -> "Data":
+        data = cls(**index_source(source, options))
         return data.with_negatives() if data.task == "click" and data.parts is None else data
 
     def with_negatives(self) -> "Data":
@@ -186,23 +151,10 @@ class Data:
         arrays = (pairs.users, pairs.items, pairs.labels, self.graph.triples)
         for array in (*arrays, self.times, self.parts, catalogue.categories()):
             digest.update(b"none" if array is None else array.tobytes())
+        digest.update(catalogue.users.to_csv(index=False).encode())
         return digest.hexdigest()
 
     def __repr__(self) -> str:
         counts = self.summary()
         sizes = (f"{counts[key]:,} {key}" for key in ("users", "items", "interactions", "triples"))
         return f"{self.label}: {', '.join(sizes)}"
-
-
-def _index_items(
-    interacted: pd.Series, listed: Table | None, notes: list[str]
-) -> tuple[np.ndarray, pd.Index]:
-    codes, item_ids = pd.factorize(interacted, sort=True)
-    if listed is None:
-        return codes, item_ids
-    all_ids = item_ids.union(pd.Index(listed.frame["item_id"].unique())).sort_values()
-    if idle := len(all_ids) - len(item_ids):
-        notes.append(f"{idle:,} listed items have no interactions. They stay recommendable.")
-    if repeats := listed.frame["item_id"].duplicated().sum():
-        notes.append(f"{repeats:,} rows of {listed.origin} repeat an item; each item keeps one.")
-    return all_ids.get_indexer(item_ids)[codes], all_ids

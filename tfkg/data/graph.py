@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from tfkg.data.pairs import pair_keys
+
 
 @dataclass(frozen=True)
 class Graph:
@@ -40,7 +42,11 @@ def head_offsets(triples: np.ndarray, n_entities: int) -> np.ndarray:
 
 def sorted_triples(triples: np.ndarray) -> np.ndarray:
     """Sorts by head, relation and tail, and drops repeats."""
-    triples = triples[np.lexsort(triples.T[::-1])].astype(np.int32)
+    heads, relations, tails = triples.astype(np.int32).T
+    # Two passes over whole numbers are several times faster than a lexsort of three columns.
+    order = np.argsort(pair_keys(relations, tails))
+    order = order[np.sort(pair_keys(heads[order], np.arange(len(order)))) & 0xFFFFFFFF]
+    triples = triples[order].astype(np.int32)
     is_new = np.ones(len(triples), bool)
     is_new[1:] = (triples[1:] != triples[:-1]).any(axis=1)
     return triples[is_new]
@@ -78,6 +84,4 @@ def link_graph(
     rows = sorted_triples(indexed[["head", "relation", "tail"]].to_numpy())
     if repeats := len(indexed) - len(rows):
         notes.append(f"{repeats:,} repeated triples count once.")
-    if len(rows) and (outside := len(item_ids) - linked["entity"].nunique()):
-        notes.append(f"{outside:,} items are outside the graph. They stay recommendable.")
     return Graph(rows, item_ids.append(names[others]), relation_ids)

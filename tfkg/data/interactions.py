@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tfkg.data import cells
+from tfkg.data import values
 from tfkg.data.pairs import pair_keys
 from tfkg.data.tables import PARTS, UNSPLIT, Source, Table
 from tfkg.errors import TfkgError
@@ -13,7 +13,9 @@ NO_PART = -1
 OVERLAP_VARIANT = "train-test overlap removed"
 
 
-def stack_interactions(tables: dict[str, Table]) -> pd.DataFrame:
+def stack_interactions(
+    tables: dict[str, Table], date_format: str | None, notes: list[str]
+) -> pd.DataFrame:
     """All interaction rows, with columns user_id, item_id, part, label, rating and time."""
     given = [role for role in (UNSPLIT, *PARTS) if role in tables]
     if UNSPLIT in given and len(given) > 1:
@@ -25,14 +27,18 @@ def stack_interactions(tables: dict[str, Table]) -> pd.DataFrame:
         frames.append(
             table.frame[["user_id", "item_id"]].assign(
                 part=np.int8(NO_PART if role == UNSPLIT else PARTS.index(role)),
-                label=cells.labels(table) if "label" in table.frame else np.nan,
-                rating=cells.ratings(table) if "rating" in table.frame else np.nan,
-                time=cells.timestamps(table) if "timestamp" in table.frame else 0.0,
+                label=values.labels(table) if "label" in table.frame else np.nan,
+                rating=values.ratings(table) if "rating" in table.frame else np.nan,
+                time=values.timestamps(table, date_format) if "timestamp" in table.frame else 0.0,
             )
         )
     if frames[0].empty:
         raise TfkgError(f"{tables[given[0]].origin} holds no interactions.")
-    return pd.concat(frames, ignore_index=True)
+    rows = pd.concat(frames, ignore_index=True)
+    if untimed := rows["time"].isna().sum():
+        notes.append(f"{untimed:,} rows have no time, and count as the earliest.")
+        rows["time"] = rows["time"].fillna(-np.inf)
+    return rows
 
 
 def mark_positives(rows: pd.DataFrame, source: Source, min_rating: float | None) -> np.ndarray:
@@ -68,7 +74,11 @@ def merge_repeats(rows: pd.DataFrame, source: Source) -> pd.DataFrame:
     """Keeps one row per pair: that of the last part, then the latest, then a positive."""
     keys = pair_keys(rows["user"].to_numpy(), rows["item"].to_numpy())
     part = rows["part"].to_numpy()
-    order = np.lexsort((rows["positive"], rows["time"], part, keys))
+    order = np.argsort(keys)
+    tied = np.flatnonzero(np.diff(keys[order]) == 0)
+    tied = np.union1d(tied, tied + 1)
+    ranks = (rows["positive"].to_numpy(), rows["time"].to_numpy(), part, keys)
+    order[tied] = order[tied][np.lexsort([each[order[tied]] for each in ranks])]
     keys, part = keys[order], part[order]
     same_pair = keys[1:] == keys[:-1]
     same_part = part[1:] == part[:-1]
@@ -81,3 +91,26 @@ def merge_repeats(rows: pd.DataFrame, source: Source) -> pd.DataFrame:
         )
         source.variants.append(OVERLAP_VARIANT)
     return rows.iloc[order[np.append(~same_pair, True)]]
+
+
+def in_k_core(rows: pd.DataFrame, k: int, notes: list[str]) -> np.ndarray:
+    """Marks the rows among the most users and items that each have k positives with the others."""
+    if k < 1:
+        raise TfkgError(f"--k-core must be at least 1, not {k}.")
+    users, items = rows["user"].to_numpy(), rows["item"].to_numpy()
+    core = np.flatnonzero(rows["positive"])
+    while True:
+        user_stays = np.bincount(users[core], minlength=users.max() + 1) >= k
+        item_stays = np.bincount(items[core], minlength=items.max() + 1) >= k
+        stays = user_stays[users[core]] & item_stays[items[core]]
+        if stays.all():
+            break
+        core = core[stays]
+    if not len(core):
+        raise TfkgError(f"No users and items have {k} positives with each other. Lower --k-core.")
+    kept = user_stays[users] & item_stays[items]
+    notes.append(
+        f"The {k}-core leaves out {(~user_stays).sum():,} users, {(~item_stays).sum():,} items and "
+        f"{(~kept).sum():,} interactions, and any listed item that has none."
+    )
+    return kept

@@ -1,34 +1,33 @@
 """Recognises a folder's layout by its file names, and reads it."""
 
 import csv
+import functools
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from tfkg.data.formats import TABLE_SUFFIXES, read_table
 from tfkg.data.mkr import read_mkr_layout
-from tfkg.data.reading import TABLE_SUFFIXES, find_file, read_delimited, read_lines, read_table
+from tfkg.data.options import ReadOptions
+from tfkg.data.reading import find_file, read_delimited, read_lines
 from tfkg.data.tables import PARTS, REQUIRED_COLUMNS, UNSPLIT, Source, Table
 from tfkg.errors import TfkgError
 
 
-def read_folder(folder: Path, name: str) -> Source:
-    for read_layout in (
-        _read_table_layout,
-        _read_kgin_layout,
-        _read_recbole_layout,
-        read_mkr_layout,
-    ):
+def read_folder(folder: Path, name: str, options: ReadOptions) -> Source:
+    table_layout = functools.partial(_read_table_layout, options=options)
+    for read_layout in (table_layout, _read_kgin_layout, _read_recbole_layout, read_mkr_layout):
         source = Source(name, {})
         if read_layout(folder, source):
             return source
     raise TfkgError(
-        f"{folder} holds no interactions. Expected interactions.csv or train.csv (or .tsv, "
-        ".parquet), KGIN's train.txt, RecBole's <name>.inter, or MKR's ratings_final.txt."
+        f"{folder} holds no interactions. Expected a table named interactions or train, or KGIN's, "
+        "RecBole's or MKR's files. Give a file of another name as --interactions."
     )
 
 
-def _read_table_layout(folder: Path, source: Source) -> bool:
+def _read_table_layout(folder: Path, source: Source, options: ReadOptions) -> bool:
     paths = {
         role: path
         for role in REQUIRED_COLUMNS
@@ -36,7 +35,7 @@ def _read_table_layout(folder: Path, source: Source) -> bool:
     }
     if UNSPLIT not in paths and "train" not in paths:
         return False
-    source.tables.update({role: read_table(path) for role, path in paths.items()})
+    source.tables.update({role: read_table(path, role, options) for role, path in paths.items()})
     return True
 
 

@@ -1,28 +1,58 @@
-"""Finds a data set by name or folder."""
+"""Finds a data set by name or folder, or takes its files one by one."""
 
 import os
 from pathlib import Path
+from typing import Any
 
 from tfkg.data.dataset import Data
+from tfkg.data.formats import read_table
 from tfkg.data.layouts import read_folder
 from tfkg.data.named import NAMED_SETS
-from tfkg.data.tables import Source
+from tfkg.data.options import ReadOptions
+from tfkg.data.tables import UNSPLIT, Source
 from tfkg.data.toy import toy_source
 from tfkg.errors import TfkgError, unknown
 
+PathLike = str | os.PathLike[str]
 
-def load_data(name_or_folder: str | os.PathLike[str], *, min_rating: float | None = None) -> Data:
-    """Loads a named data set, or a folder in any of the known layouts.
+
+def load_data(
+    name_or_folder: PathLike | None = None,
+    *,
+    interactions: PathLike | None = None,
+    items: PathLike | None = None,
+    triples: PathLike | None = None,
+    links: PathLike | None = None,
+    **options: Any,
+) -> Data:
+    """Loads a named data set, a folder in any of the known layouts, or the given files.
 
     A name is looked for in `$TFKG_DATA/<name>`, then in the cache, and is then downloaded.
 
     Args:
-        min_rating: the lowest rating that counts as a positive.
+        items, triples, links: these may also be added to a folder, in place of its own.
+        **options: see `ReadOptions`.
     """
-    return Data.from_source(_find(name_or_folder), min_rating)
+    reading = ReadOptions.of(options)
+    if (name_or_folder is None) == (interactions is None):
+        raise TfkgError("Give either a data set's name or folder, or an --interactions file.")
+    if name_or_folder is None:
+        source = Source(Path(str(interactions)).name.partition(".")[0], {})
+    else:
+        source = _find(name_or_folder, reading)
+    for role, path in {
+        UNSPLIT: interactions,
+        "items": items,
+        "triples": triples,
+        "links": links,
+    }.items():
+        if path is not None:
+            source.tables[role] = read_table(Path(path).expanduser(), role, reading)
+    source.item_graph |= items is not None
+    return Data.from_source(source, reading)
 
 
-def _find(given: str | os.PathLike[str]) -> Source:
+def _find(given: PathLike, options: ReadOptions) -> Source:
     if given == "toy":
         return toy_source()
     root = os.environ.get("TFKG_DATA")
@@ -32,15 +62,15 @@ def _find(given: str | os.PathLike[str]) -> Source:
     if isinstance(given, str) and (named := NAMED_SETS.get(given)):
         from tfkg.data.download import cached
 
-        source = read_folder(supplied or cached(given, named), given)
+        source = read_folder(supplied or cached(given, named), given, options)
         source.benchmark = True
         source.variants.extend(named.variants)
         return source
     path = Path(given).expanduser()
     if folder := (path if path.is_dir() else supplied):
-        return read_folder(folder, folder.resolve().name)
+        return read_folder(folder, folder.resolve().name, options)
     if path.exists():
-        raise TfkgError(f"{path} is a file. Give the folder that holds it as interactions.csv.")
+        raise TfkgError(f"{path} is a file, not a folder. Give it as --interactions.")
     if len(path.parts) > 1:
         raise TfkgError(f"There is no folder {path}.")
     raise unknown("data set or folder", str(given), ["toy", *NAMED_SETS])

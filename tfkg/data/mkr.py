@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from tfkg.data import cells
+from tfkg.data import values
 from tfkg.data.reading import find_file, read_delimited
 from tfkg.data.tables import REQUIRED_COLUMNS, UNSPLIT, Source, Table
 from tfkg.errors import TfkgError
@@ -69,7 +69,7 @@ def _read_raw(folder: Path, links: Table, source: Source) -> Table:
         )
     rows = Table(table.frame.iloc[1:], table.origin)
     linked = rows.frame["item_id"].isin(links.frame["item_id"])
-    liked = linked & (cells.ratings(rows) >= (source.min_rating or 0))
+    liked = linked & (values.ratings(rows) >= (source.min_rating or 0))
     kept = linked & rows.frame["user_id"].isin(rows.frame["user_id"][liked].unique())
     source.notes.append(
         f"{(~kept).sum():,} ratings were set aside by MKR's rules: their item is not in the graph, "

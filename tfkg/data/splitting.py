@@ -12,7 +12,11 @@ from tfkg.data.split import Split, TrainingData
 from tfkg.data.tables import Task
 from tfkg.errors import TfkgError, unknown
 
-METHODS = ("random", "temporal")
+METHODS = {
+    "random": "each user's rows, at random",
+    "temporal": "each user's latest rows",
+    "leave-last-out": "each user's last positives",
+}
 HELD_OUT_SHARES = {"rank": 0.1, "click": 0.2}
 # When ranking, more rows than this barely sharpen validation, and each is one less to train on.
 MAX_VALIDATION_ROWS = 50_000
@@ -30,7 +34,8 @@ def split_data(
 
     Args:
         task: "rank" or "click"; by default the data's own.
-        method: "random" or "temporal". By default, temporal for own data whose times vary.
+        method: "random", "temporal" or "leave-last-out". By default, temporal for own data whose
+            times vary.
         test_share: the share held out for test; by default 0.1 to rank and 0.2 for clicks.
         seed: decides a random split, and ties in time.
     """
@@ -56,8 +61,10 @@ def split_data(
         place = rng.permutation(len(pool)) / len(pool)
         parts = np.select([place < test_share, place < test_share + valid_share], [TEST, VALID])
     elif valid_share or test_share:
-        times = data.times[pool] if data.times is not None and method == "temporal" else None
-        parts[pool] = _carve(data.pairs[pool], times, valid_share, test_share, rng)
+        times = data.times[pool] if data.times is not None and method != "random" else None
+        parts[pool] = _carve(
+            data.pairs[pool], times, valid_share, test_share, method == "leave-last-out", rng
+        )
     train, valid, test = (data.pairs[parts == part] for part in (TRAIN, VALID, TEST))
     if not train.labels.any() or not valid.labels.any():
         raise TfkgError(
@@ -69,14 +76,21 @@ def split_data(
     if click and valid.labels.all():
         raise TfkgError(f"{data.name} has too few negatives to validate the click task on.")
 
-    which = {"random": "each user's rows, at random", "temporal": "each user's latest rows"}[method]
     shares = [(valid_share, "validation"), (test_share, "test")]
-    carved = " and ".join(f"{share:.0%} for {name}" for share, name in shares if share)
+    carved = " and ".join(
+        f"{'one' if method == 'leave-last-out' else _percent(share)} for {name}"
+        for share, name in shares
+        if share
+    )
     steps = [] if data.parts is None else ["the given split"]
-    steps += [f"{'rows at random' if by_row else which}: {carved}"] if carved else []
+    steps += [f"{'rows at random' if by_row else METHODS[method]}: {carved}"] if carved else []
     labelled = data.negatives == "labelled"
     view = TrainingData(data.catalogue, data.graph, train, cast(Task, task), labelled, data.name)
     return Split(view, valid, test, seen, ", then ".join(steps))
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.2g}%"
 
 
 def _check(data: Data, task: str, method: str, test_share: float | None) -> None:
@@ -84,8 +98,12 @@ def _check(data: Data, task: str, method: str, test_share: float | None) -> None
         raise unknown("task", task, HELD_OUT_SHARES)
     if method not in METHODS:
         raise unknown("split", method, METHODS)
-    if method == "temporal" and data.times is None:
-        raise TfkgError(f"A temporal split needs timestamps that vary, and {data.name} has none.")
+    if method == "leave-last-out" and test_share:
+        raise TfkgError(
+            "leave-last-out holds out one positive per user, so it takes no test share but 0."
+        )
+    if method != "random" and data.times is None:
+        raise TfkgError(f"A {method} split needs timestamps that vary, and {data.name} has none.")
     if test_share is not None and not 0 <= test_share <= 0.7:
         raise TfkgError(f"The test share must be from 0 to 0.7, not {test_share}.")
     if test_share is not None and data.parts is not None and (data.parts == TEST).any():
@@ -109,6 +127,7 @@ def _carve(
     times: np.ndarray | None,
     valid_share: float,
     test_share: float,
+    one_each: bool,
     rng: np.random.Generator,
 ) -> np.ndarray:
     """A part for each pair. Every user keeps a positive in train, if they have one."""
@@ -120,12 +139,18 @@ def _carve(
     # Rounding at random holds out the asked share even where every history is short.
     n_test = np.floor(counts * test_share + rng.random(len(counts)))
     n_valid = np.floor(counts * valid_share + rng.random(len(counts)))
-    later_rows = (starts + counts)[user] - 1 - np.arange(len(pairs))
+    labels, last_rows = pairs.labels[order], (starts + counts)[user] - 1
+    later_rows = last_rows - np.arange(len(pairs))
+    if one_each:
+        # Counted in positives, so that a last row with a low rating does not leave a part empty.
+        later_rows = np.cumsum(labels)[last_rows] - np.cumsum(labels)
+        n_test, n_valid = (
+            np.full(len(counts), float(share > 0)) for share in (test_share, valid_share)
+        )
     parts = np.select(
         [later_rows < n_test[user], later_rows < (n_test + n_valid)[user]], [TEST, VALID]
     )
 
-    labels = pairs.labels[order]
     positives_before = np.cumsum(labels) - labels
     may_leave = positives_before > positives_before[starts][user]
     parts[~may_leave] = TRAIN

@@ -5,6 +5,8 @@ from typing import Literal
 
 import pandas as pd
 
+from tfkg.errors import TfkgError
+
 Task = Literal["rank", "click"]
 PARTS = ("train", "valid", "test")
 UNSPLIT = "interactions"
@@ -19,14 +21,27 @@ REQUIRED_COLUMNS = {
 
 @dataclass(frozen=True)
 class Table:
-    """A frame whose index is the line, or row, at which each record stands in `origin`."""
+    """A frame whose index is the line, or row, at which each record stands in `origin`.
+
+    Attributes:
+        decimal_point: a dot in a number is a decimal point, unless commas show otherwise.
+    """
 
     frame: pd.DataFrame
     origin: str
     unit: str = "line"
+    decimal_point: bool = True
 
     def where(self, line: object) -> str:
         return f"{self.origin}, {self.unit} {line}"
+
+    def refuse(self, bad: pd.Series, column: str, fault: str) -> None:
+        """Raises an error that quotes the first cell marked in `bad`, which is indexed by line."""
+        if bad.any():
+            line = bad.idxmax()
+            raise TfkgError(
+                f"{self.where(line)}: {column} {str(self.frame[column][line])[:80]!r} {fault}"
+            )
 
 
 @dataclass
@@ -38,6 +53,7 @@ class Source:
         task: what a model is trained for unless the user says otherwise.
         min_rating: the benchmark's own lowest positive rating.
         negatives_sampled: rows with label 0 were drawn at random, and not observed.
+        item_graph: the item table joins the graph even though this is a benchmark.
         variants: how the data differs from its publisher's, for results to name.
     """
 
@@ -47,5 +63,6 @@ class Source:
     task: Task = "rank"
     min_rating: float | None = None
     negatives_sampled: bool = False
+    item_graph: bool = False
     variants: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -5,22 +5,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from tfkg.errors import TfkgError
-from tfkg.files import next_number, remove, scratch_beside
-from tfkg.runs.storage import RECORD
+from tfkg.files import PARTIAL, next_number, remove, scratch_beside
+from tfkg.runs import storage
 
 DEFAULT_PARENT = Path("runs")
-LOGS = "logs"
-RUN_ENTRIES = {RECORD, "metrics.json", "weights.npz", "vectors.npz", "data", LOGS}
+LOCK = ".lock"
 
 
 @contextmanager
-def unused_folder(given: Path | None, name: str) -> Iterator[Path]:
-    """The given folder, or a new one such as runs/kecain-ml-100k-1, removed if it stays empty."""
+def default_folder(given: Path | None, name: str, resume: bool) -> Iterator[Path]:
+    """The given folder, or a new one such as runs/kecain-ml-100k-1; to resume, the latest such."""
+    prefix = re.sub(r"[^\w.-]+", "_", f"{name}-")
+    if not given and resume and (latest := next_number(DEFAULT_PARENT, prefix) - 1):
+        given = DEFAULT_PARENT / f"{prefix}{latest}"
     if given:
         yield given
         return
-    prefix = re.sub(r"[^\w.-]+", "_", f"{name}-")
     DEFAULT_PARENT.mkdir(exist_ok=True)
     while True:
         folder = DEFAULT_PARENT / f"{prefix}{next_number(DEFAULT_PARENT, prefix)}"
@@ -34,31 +37,60 @@ def unused_folder(given: Path | None, name: str) -> Iterator[Path]:
             folder.rmdir()
 
 
+def _entries(folder: Path) -> set[str]:
+    names = (path.name for path in folder.iterdir()) if folder.exists() else ()
+    return {name for name in names if name != LOCK and not name.endswith(PARTIAL)}
+
+
 @contextmanager
-def claimed(folder: Path, overwrite: bool) -> Iterator[Path]:
-    """Yields where to write the run. An old run is replaced only once the new one is whole."""
-    held = {path.name for path in folder.iterdir()} if folder.exists() else set()
-    if held and RECORD not in held:
-        raise TfkgError(f"{folder} is not empty, and is not a finished run. Choose another folder.")
-    if held and not overwrite:
-        raise TfkgError(
-            f"{folder} already holds a run. Choose another folder, or pass --overwrite."
-        )
-    if foreign := sorted(held - RUN_ENTRIES):
-        raise TfkgError(f"{folder} also holds {foreign[0]}, which overwriting would delete.")
-    if held:
-        folder = folder.resolve()
-        with scratch_beside(folder) as new, scratch_beside(folder) as old:
-            yield new
-            folder.rename(old)
-            new.rename(folder)
-        return
-    # Of two trainings that were given one folder, only one can make this.
-    (folder / LOGS).mkdir(parents=True)
+def _locked(folder: Path) -> Iterator[None]:
+    """The system frees the lock when its process ends, however that happens."""
+    if _entries(folder) and not storage.is_run(folder):
+        raise TfkgError(f"{folder} is not empty, and is not a run. Choose another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
     try:
-        yield folder
-    except BaseException:
-        if not (folder / RECORD).exists():
-            for entry in RUN_ENTRIES:
-                remove(folder / entry)
-        raise
+        lock = FileLock(folder / LOCK).acquire(timeout=0)
+    except Timeout:
+        raise TfkgError(
+            f"Another training is writing to {folder}. Choose another folder."
+        ) from None
+    with lock:
+        for leftover in [*folder.glob(f".*{PARTIAL}"), *folder.glob(f"*/.*{PARTIAL}")]:
+            remove(leftover)
+        yield
+
+
+@contextmanager
+def claimed(folder: Path, overwrite: bool = False, resume: bool = False) -> Iterator[Path]:
+    """Yields where to write the run, which no other training can write to meanwhile.
+
+    To overwrite, that is `<folder>.new`, which takes the old run's place once it is finished.
+    """
+    with _locked(folder):
+        held = _entries(folder)
+        if held and overwrite:
+            if foreign := sorted(held - storage.ENTRIES):
+                raise TfkgError(
+                    f"{folder} also holds {foreign[0]}, which overwriting would delete."
+                )
+            folder = folder.resolve()
+            with claimed(folder.with_name(f"{folder.name}.new"), resume=resume) as new:
+                yield new
+            with scratch_beside(folder) as old:
+                folder.rename(old)
+                new.rename(folder)
+            return
+        if held and not resume:
+            raise TfkgError(
+                f"{folder} already holds a run. Choose another folder, or pass --resume or "
+                "--overwrite."
+            )
+        try:
+            yield folder
+        except BaseException:
+            if not held and not storage.has_weights(folder):
+                for entry in (*storage.ENTRIES, LOCK):
+                    remove(folder / entry)
+                with suppress(OSError):
+                    folder.rmdir()
+            raise

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from tfkg.data.tables import Task
+from tfkg.errors import TfkgError
 from tfkg.evaluation import Calibration
 
 Metrics = dict[str, dict[str, float]]
@@ -12,19 +13,20 @@ Part = Literal["validation", "test"]
 
 
 class Record(BaseModel):
-    """How a run was made.
+    """The plan of a run, and once it is `finished`, what came of it.
 
     Attributes:
         variant: how the model was adapted to this data, if it was.
-        data: the data set's name, with its variant.
         settings: all of them, so that a change of defaults leaves saved runs as they were.
-        epochs: the epoch chosen on validation.
-        steps: gradient steps taken by each fit.
-        dials: inference settings chosen on validation, such as c.
+        data: the data set's name, with its variant.
         refit_on: held-out parts that the final model was trained on. Their metrics describe the
             fit before it.
-        calibration: turns a click score into a probability.
         max_users: ranking metrics are over a fixed sample of at most this many users.
+        epochs: the epoch chosen on validation.
+        steps: gradient steps taken by each fit.
+        diverged: what stopped being finite, if that ended the fit.
+        dials: inference settings chosen on validation, such as c.
+        calibration: turns a click score into a probability.
         baseline: the most-popular model's metrics on the same split.
     """
 
@@ -38,13 +40,32 @@ class Record(BaseModel):
     data_checksum: str
     split: str
     split_seed: int
-    epochs: int
-    steps: list[int]
-    seconds: float
-    dials: dict[str, float]
-    dial_curves: dict[str, list[dict[str, float]]]
     refit_on: list[Part]
-    calibration: Calibration
     max_users: int | None
-    baseline: Metrics
-    history: list[dict[str, float]]
+
+    finished: bool = False
+    epochs: int = 0
+    steps: list[int] = []
+    seconds: float = 0
+    diverged: str = ""
+    dials: dict[str, float] = {}
+    dial_curves: dict[str, list[dict[str, float]]] = {}
+    calibration: Calibration = Calibration()
+    baseline: Metrics = {}
+    history: list[dict[str, float]] = []
+
+    def check_resumable_as(self, plan: "Record") -> None:
+        """Refuses a plan that differs from this run's in anything but the epoch limit."""
+        if plan.data_checksum != self.data_checksum:
+            raise TfkgError(
+                "The data has changed since this run began, so it cannot be resumed. Train a new "
+                "run."
+            )
+        same = {"model", "task", "seed", "split", "split_seed", "refit_on"}
+        before, now = (each.model_dump(include=same) | each.settings for each in (self, plan))
+        for name, value in before.items():
+            if name != "epochs" and now.get(name) != value:
+                raise TfkgError(
+                    f"This run began with {name} = {value!r}, so it cannot resume with "
+                    f"{now.get(name)!r}."
+                )

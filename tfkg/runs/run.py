@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from tfkg.console import say
 from tfkg.data import Split, TrainingData
 from tfkg.errors import TfkgError
 from tfkg.evaluation import Scorer, VectorScorer, top_unseen
 from tfkg.evaluation.top_k import NO_ITEM
+from tfkg.files import read_arrays, reading, write_arrays
 from tfkg.runs import storage
 from tfkg.runs.folders import claimed
 from tfkg.runs.lists import write_lists
@@ -27,10 +29,44 @@ MAX_K = 100_000
 
 
 def load_run(path: PathLike) -> "Run":
-    """Reopens a saved run. It needs none of the data files that it was trained from."""
+    """Reopens a saved run. It needs none of the data files that it was trained from.
+
+    A run that was stopped part way opens with the best weights that it had reached.
+    """
     folder = Path(path)
-    record, metrics = storage.read_record(folder)
-    return Run(record, metrics, storage.read_split(folder, record), path=folder)
+    record = storage.read_record(folder)
+    if record.finished:
+        return Run(
+            record, storage.read_metrics(folder), storage.read_split(folder, record), path=folder
+        )
+    checkpoint = folder / storage.CHECKPOINTS / storage.FIRST_FIT
+    if not checkpoint.exists():
+        raise TfkgError(
+            f"{folder} stopped before its first checkpoint. Train it again with --resume."
+        )
+    from tfkg.training.checkpoints import read_progress
+
+    progress, split = read_progress(checkpoint), storage.read_split(folder, record)
+    say(
+        f"{folder} is unfinished: these are the weights of epoch {progress.best_epoch}. --resume "
+        "goes on."
+    )
+    so_far = {"refit_on": [], "epochs": progress.best_epoch, "history": progress.history}
+    with reading(checkpoint):
+        model = _rebuilt(record, split.train, progress.best)
+    judge = Judge(split, record.max_users)
+    record = record.model_copy(update=so_far | {"calibration": judge.calibration_for(model)})
+    validation = judge.score(model.scorer(), "validation", split.train, record.calibration)
+    record.baseline = {"validation": judge.baseline("validation", split.train), "test": {}}
+    return Run(record, {"validation": validation, "test": {}}, split, model=model, path=folder)
+
+
+def _rebuilt(record: Record, data: TrainingData, weights: dict[str, np.ndarray]) -> "Recommender":
+    from tfkg.models import model_class
+
+    model = model_class(record.model)(data, seed=record.seed, **record.settings)
+    model.set_state({name: weights[name] for name in model.state()})
+    return model
 
 
 class Run:
@@ -67,22 +103,16 @@ class Run:
     def model(self) -> "Recommender":
         """The Keras model. A saved run builds it, and loads TensorFlow, on first use."""
         if self._model is None:
-            from tfkg.models import model_class
-
             assert self.path
-            record = self.record
-            model = model_class(record.model)(self.data, seed=record.seed, **record.settings)
-            with storage.reading(self.path / storage.WEIGHTS) as path:
-                weights = storage.read_arrays(path)
-                for name, variable in model.state().items():
-                    variable.assign(weights[name])
-            self._model = model
+            with reading(self.path / storage.WEIGHTS) as path:
+                self._model = _rebuilt(self.record, self.data, read_arrays(path))
         return self._model
 
     @cached_property
     def scorer(self) -> Scorer:
         if self._model is None and self.path and (self.path / storage.VECTORS).exists():
-            return VectorScorer(**storage.read_arrays(self.path / storage.VECTORS))
+            with reading(self.path / storage.VECTORS) as path:
+                return VectorScorer(**read_arrays(path))
         return self.model.scorer()
 
     def evaluate(self, k: int | Sequence[int] = 20, *, baseline: bool = False) -> Metrics:
@@ -145,17 +175,20 @@ class Run:
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         with claimed(Path(path), overwrite) as folder:
-            self.write(folder)
+            storage.write_record(folder, self.record.model_copy(update={"finished": False}))
+            storage.write_split(folder, self.split)
+            self.write_results(folder)
         self.path = Path(path)
 
-    def write(self, folder: Path) -> None:
-        """Writes the run's files into a folder that has been claimed for it."""
-        storage.write_split(folder, self.split)
-        weights = {name: variable.numpy() for name, variable in self.model.state().items()}
-        storage.write_arrays(folder / storage.WEIGHTS, weights)
-        if isinstance(self.scorer, VectorScorer):
-            storage.write_arrays(folder / storage.VECTORS, vars(self.scorer))
-        storage.write_record(folder, self.record, self.metrics)
+    def write_results(self, folder: Path) -> None:
+        """Finishes the run in a folder that holds its data. The last write marks it finished."""
+        scorer = self.scorer
+        storage.write_record(folder, self.record.model_copy(update={"finished": False}))
+        write_arrays(folder / storage.WEIGHTS, self.model.state())
+        if isinstance(scorer, VectorScorer):
+            write_arrays(folder / storage.VECTORS, vars(scorer))
+        storage.write_json(folder / storage.METRICS, self.metrics)
+        storage.write_record(folder, self.record.model_copy(update={"finished": True}))
 
 
 def _checked_k(k: int) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from tfkg.console import Bar
 from tfkg.data import Split, TrainingData
@@ -14,6 +15,9 @@ from tfkg.evaluation import (
     sample_users,
 )
 from tfkg.runs.record import Part
+
+if TYPE_CHECKING:
+    from tfkg.models import Recommender
 
 CUTOFFS = (10, 20)
 # A pairwise model's ranking metrics are over as many users as this many pairs allow.
@@ -33,6 +37,10 @@ class Judge:
         if self.split.train.task != "click":
             return Calibration()
         return Calibration.fitted(scorer.pairs(valid.users, valid.items), valid.labels)
+
+    def calibration_for(self, model: "Recommender") -> Calibration:
+        """None is needed where scores are already the logits of the data's own rows."""
+        return Calibration() if model.learns_given_rows else self.calibration(model.scorer())
 
     def score(
         self, scorer: Scorer, part: Part, trained_on: TrainingData, calibration: Calibration

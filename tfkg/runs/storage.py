@@ -1,48 +1,27 @@
 """The files of a run folder: JSON, Parquet and plain arrays, never a pickle."""
 
 import json
-import zipfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter
 
 from tfkg import __version__
 from tfkg.data import Graph, Pairs, Split, TrainingData
 from tfkg.data.catalogue import Catalogue
 from tfkg.errors import TfkgError
-from tfkg.files import written_whole
+from tfkg.files import read_arrays, reading, write_arrays, written_whole
 from tfkg.runs.record import Metrics, Record
 
 FORMAT = 1
 RECORD, METRICS = "run.json", "metrics.json"
 WEIGHTS, VECTORS, PAIRS = "weights.npz", "vectors.npz", "data/pairs.npz"
 PARTS = ("train", "valid", "test", "seen")
+LOGS, CHECKPOINTS = "logs", "checkpoints"
+FIRST_FIT, REFIT = "fit.npz", "refit"
+ENTRIES = {RECORD, METRICS, WEIGHTS, VECTORS, "data", LOGS, CHECKPOINTS}
 PAIR_FIELDS = ("users", "items", "labels")
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[Path]:
-    try:
-        yield path
-    except TfkgError:
-        raise
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as fault:
-        cause = str(fault).partition("\n")[0]
-        raise TfkgError(f"The run is damaged: {path} cannot be read ({cause}).") from fault
-
-
-def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    with written_whole(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, allow_pickle=False, **arrays)
-
-
-def read_arrays(path: Path) -> dict[str, np.ndarray]:
-    with reading(path), path.open("rb") as file, np.load(file) as arrays:
-        return dict(arrays)
 
 
 def write_json(path: Path, value: object) -> None:
@@ -55,15 +34,22 @@ def read_json(path: Path) -> Any:
         return json.loads(path.read_bytes())
 
 
-def write_record(folder: Path, record: Record, metrics: Metrics) -> None:
-    """Call this last: run.json is what marks a run as complete."""
-    write_json(folder / METRICS, metrics)
+def is_run(folder: Path) -> bool:
+    """Whether the folder's run.json is one of ours. Other programs use that name too."""
+    return (folder / RECORD).is_file() and b'"tfkg"' in (folder / RECORD).read_bytes()
+
+
+def has_weights(folder: Path) -> bool:
+    return (folder / WEIGHTS).exists() or (folder / CHECKPOINTS / FIRST_FIT).exists()
+
+
+def write_record(folder: Path, record: Record) -> None:
     write_json(folder / RECORD, {"format": FORMAT, "tfkg": __version__, **record.model_dump()})
 
 
-def read_record(folder: Path) -> tuple[Record, Metrics]:
+def read_record(folder: Path) -> Record:
     if not (folder / RECORD).is_file():
-        raise TfkgError(f"{folder} is not a finished run: it has no {RECORD}.")
+        raise TfkgError(f"{folder} is not a run: it has no {RECORD}.")
     fields = read_json(folder / RECORD)
     with reading(folder / RECORD):
         if int(fields["format"]) > FORMAT:
@@ -71,7 +57,12 @@ def read_record(folder: Path) -> tuple[Record, Metrics]:
                 f"{folder} was saved by a newer tfkg (format {fields['format']}; this one reads up "
                 f"to {FORMAT}). Upgrade tfkg to open it."
             )
-        return Record.model_validate(fields), read_json(folder / METRICS)
+        return Record.model_validate(fields)
+
+
+def read_metrics(folder: Path) -> Metrics:
+    with reading(folder / METRICS) as path:
+        return TypeAdapter(Metrics).validate_json(path.read_bytes())
 
 
 def write_split(folder: Path, split: Split) -> None:
@@ -102,12 +93,12 @@ def read_split(folder: Path, record: Record) -> Split:
 
     (user_ids, users), (item_ids, items) = table("users", "user_id"), table("items", "item_id")
     arrays = read_arrays(folder / PAIRS)
-    train, valid, test, seen = (
-        Pairs(*(arrays[f"{part}_{name}"] for name in PAIR_FIELDS)) for part in PARTS
-    )
-    graph = Graph(
-        arrays["triples"], table("entities", "entity_id")[0], table("relations", "relation_id")[0]
-    )
+    with reading(folder / PAIRS):
+        triples, labelled = arrays["triples"], bool(arrays["labelled"])
+        train, valid, test, seen = (
+            Pairs(*(arrays[f"{part}_{name}"] for name in PAIR_FIELDS)) for part in PARTS
+        )
+    graph = Graph(triples, table("entities", "entity_id")[0], table("relations", "relation_id")[0])
     catalogue = Catalogue(user_ids, item_ids, users, items)
-    view = TrainingData(catalogue, graph, train, record.task, bool(arrays["labelled"]), record.data)
+    view = TrainingData(catalogue, graph, train, record.task, labelled, record.data)
     return Split(view, valid, test, seen, record.split)

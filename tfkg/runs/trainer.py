@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from tfkg.console import say, silenced
 from tfkg.data import Data, Split, load_data, split_data
-from tfkg.evaluation import Calibration
-from tfkg.runs.folders import LOGS, claimed
+from tfkg.errors import TfkgError
+from tfkg.files import remove
+from tfkg.runs import storage
+from tfkg.runs.folders import claimed
 from tfkg.runs.record import Metrics, Part, Record
 from tfkg.runs.run import Run
 from tfkg.runs.scoring import SCORED_PAIRS, Judge
@@ -30,6 +32,7 @@ def train(
     split_seed: int = 0,
     test_share: float | None = None,
     refit: bool | None = None,
+    resume: bool = False,
     overwrite: bool = False,
     verbose: bool = True,
     **settings: Any,
@@ -37,14 +40,15 @@ def train(
     """Splits the data, trains with early stopping on validation, and scores test once.
 
     Args:
-        data: a `Data`, or what `load_data` takes.
-        out: the folder to save the run in. Without it the run stays in memory until `save`.
+        data: a `Data`, or a name or folder for `load_data`.
+        out: the folder to save the run and its checkpoints in. Without it the run stays in memory.
         task: "rank" or "click". By default click for data in MKR's layout, and else rank.
         seed: for the model. The split has its own, so that seeds can be compared on one split.
-        split: "random" or "temporal"; see `split_data`.
+        split: "random", "temporal" or "leave-last-out"; see `split_data`.
         refit: train again for the chosen number of epochs. On a benchmark or an already split
             data set this adds validation to train, and is off by default. On a user's own
             unsplit data it uses every row, and is on by default.
+        resume: go on from the checkpoint in `out`. Only `epochs` may differ from before.
         overwrite: replace a run that is already in `out`.
         **settings: the model's settings, such as `dim=32` or `epochs=5`.
     """
@@ -52,75 +56,105 @@ def train(
 
     model_type = model_class(model)
     model_type.check_settings(preset, settings)
-    with silenced(not verbose), claimed(Path(out), overwrite) if out else nullcontext() as folder:
+    if resume and not out:
+        raise TfkgError("To resume, give the run's folder as out.")
+    with (
+        silenced(not verbose),
+        claimed(Path(out), overwrite, resume) if out else nullcontext() as folder,
+    ):
         data = data if isinstance(data, Data) else load_data(data)
         parts = split_data(data, task=task, method=split, test_share=test_share, seed=split_seed)
         say("\n".join([repr(data), *data.notes, f"Split: {parts.rule}."]))
-        own_unsplit = data.parts is None and not data.benchmark
-        refit_on: list[Part] = []
-        if own_unsplit if refit is None else refit:
-            refit_on = ["validation", "test"] if own_unsplit else ["validation"]
-        about = {
-            "preset": preset,
-            "data": data.label,
-            "data_checksum": data.checksum(),
-            "split_seed": split_seed,
-        }
         untrained = model_type(parts.train, preset=preset, seed=seed, **settings)
-        run = _fit_and_score(untrained, parts, refit_on, about, folder / LOGS if folder else None)
+        plan = _plan(untrained, data, parts, preset, split_seed, refit)
         if folder:
-            run.write(folder)
+            _begin(folder, plan, parts)
+        try:
+            run = _fit_and_score(untrained, parts, plan, folder)
+            if folder:
+                run.write_results(folder)
+                remove(folder / storage.CHECKPOINTS / storage.REFIT)
+        except (KeyboardInterrupt, OSError):
+            if folder and storage.has_weights(folder):
+                say(f"Stopped. {folder} holds the last good state: add --resume to go on.")
+            raise
     run.path = Path(out) if out else None
     return run
 
 
-def _fit_and_score(
-    model: "Recommender",
-    split: Split,
-    refit_on: list[Part],
-    about: dict[str, Any],
-    logs: Path | None,
-) -> Run:
-    from tfkg.training import fit, refit
-
-    started = time.perf_counter()
-    metrics: Metrics = {}
-    baseline: Metrics = {}
-    judge = Judge(split, model.users_within(SCORED_PAIRS) if split.train.task == "rank" else None)
-
-    def score(scored: "Recommender", part: Part) -> None:
-        metrics[part] = judge.score(scored.scorer(), part, scored.data, calibration)
-        baseline[part] = judge.baseline(part, scored.data)
-
-    first = fit(model, split.valid, logs and logs / "fit")
-    steps = [first.steps]
-    calibration = Calibration() if model.learns_given_rows else judge.calibration(model.scorer())
-    score(model, "validation")
-    if "test" in refit_on:
-        score(model, "test")
-    if refit_on:
-        second = refit(first, split.training_data(*refit_on), logs and logs / "refit")
-        model = second.model
-        steps.append(second.steps)
-    if "test" not in refit_on:
-        score(model, "test")
-    record = Record(
-        **about,
+def _plan(
+    model: "Recommender", data: Data, split: Split, preset: str, split_seed: int, refit: bool | None
+) -> Record:
+    own_unsplit = data.parts is None and not data.benchmark
+    refit_on: list[Part] = []
+    if own_unsplit if refit is None else refit:
+        refit_on = ["validation", "test"] if own_unsplit else ["validation"]
+    return Record(
         model=model.key(),
         variant=model.variant,
         task=split.train.task,
-        calibration=calibration,
-        max_users=judge.max_users,
-        settings=first.model.settings.model_dump(),
+        preset=preset,
+        settings=model.settings.model_dump(),
         seed=model.seed,
+        data=data.label,
+        data_checksum=data.checksum(),
         split=split.rule,
-        epochs=first.epochs,
-        steps=steps,
-        seconds=time.perf_counter() - started,
-        dials=first.dials,
-        dial_curves=first.dial_curves,
+        split_seed=split_seed,
         refit_on=refit_on,
-        baseline=baseline,
-        history=first.history,
+        max_users=model.users_within(SCORED_PAIRS) if split.train.task == "rank" else None,
     )
+
+
+def _begin(folder: Path, plan: Record, split: Split) -> None:
+    """Writes what an unfinished run needs to open, or checks the plan against the one there."""
+    if storage.has_weights(folder):
+        storage.read_record(folder).check_resumable_as(plan)
+        say(f"Resuming {folder}.")
+    else:
+        storage.write_record(folder, plan)
+        storage.write_split(folder, split)
+
+
+def _fit_and_score(model: "Recommender", split: Split, plan: Record, folder: Path | None) -> Run:
+    from tfkg.training import FitFiles, fit, refit
+
+    def files(name: str, checkpoint: str) -> FitFiles | None:
+        return (
+            FitFiles(folder / storage.CHECKPOINTS / checkpoint, folder / storage.LOGS / name)
+            if folder
+            else None
+        )
+
+    def score(scored: "Recommender", part: Part) -> None:
+        metrics[part] = judge.score(scored.scorer(), part, scored.data, record.calibration)
+        record.baseline[part] = judge.baseline(part, scored.data)
+
+    started, record, judge = (
+        time.perf_counter(),
+        plan.model_copy(deep=True),
+        Judge(split, plan.max_users),
+    )
+    metrics: Metrics = {}
+    first = fit(model, split.valid, files("fit", storage.FIRST_FIT))
+    record.epochs, record.steps, record.history = first.epochs, [first.steps], first.history
+    record.dials, record.dial_curves, record.diverged = (
+        first.dials,
+        first.dial_curves,
+        first.diverged,
+    )
+    if first.diverged:
+        say(f"{first.diverged}, so training stopped. The weights of epoch {first.epochs} are kept.")
+    record.calibration = judge.calibration_for(model)
+    score(model, "validation")
+    if "test" in plan.refit_on:
+        score(model, "test")
+    if plan.refit_on:
+        # Named by its length: a longer first fit may have chosen another since it was saved.
+        checkpoint = f"{storage.REFIT}/{first.epochs}.npz"
+        second = refit(first, split.training_data(*plan.refit_on), files("refit", checkpoint))
+        model = second.model
+        record.steps.append(second.steps)
+    if "test" not in plan.refit_on:
+        score(model, "test")
+    record.seconds, record.finished = time.perf_counter() - started, True
     return Run(record, metrics, split, model=model)

@@ -3,16 +3,27 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from tfkg.console import Bar
 from tfkg.data import Pairs, TrainingData
+from tfkg.errors import TfkgError
 from tfkg.evaluation import auc_metrics, evaluate_ranking, sample_users
 from tfkg.models import Recommender
-from tfkg.training.callbacks import Reporting, Selection
+from tfkg.training import checkpoints
+from tfkg.training.reporting import Reporting
+from tfkg.training.selection import Progress, Selection
 
 MONITORS = {"rank": "ndcg@20", "click": "auc"}
 # A pairwise model is validated on a fixed sample of users, which keeps it to this many pairs.
 VALIDATION_PAIRS = 20_000_000
+
+
+class FitFiles(NamedTuple):
+    """Where a fit keeps its checkpoint, from which it resumes if there is one, and its logs."""
+
+    checkpoint: Path
+    logs: Path
 
 
 @dataclass
@@ -22,6 +33,7 @@ class Fit:
     Attributes:
         epochs: the chosen epoch.
         steps: all gradient steps taken, those after the chosen epoch included.
+        diverged: what stopped being finite, if that ended the fit.
         dials: the chosen inference settings, such as c.
         dial_curves: validation metrics at each value tried.
     """
@@ -30,11 +42,12 @@ class Fit:
     epochs: int = 0
     steps: int = 0
     history: list[dict[str, float]] = field(default_factory=list)
+    diverged: str = ""
     dials: dict[str, float] = field(default_factory=dict)
     dial_curves: dict[str, list[dict[str, float]]] = field(default_factory=dict)
 
 
-def fit(model: Recommender, valid: Pairs, log_folder: Path | None = None) -> Fit:
+def fit(model: Recommender, valid: Pairs, files: FitFiles | None = None) -> Fit:
     """Trains with early stopping on `valid`, then sets the model's dials on it."""
 
     data = model.data
@@ -47,7 +60,7 @@ def fit(model: Recommender, valid: Pairs, log_folder: Path | None = None) -> Fit
             return auc_metrics(model.scorer().pairs(valid.users, valid.items), valid)
         return evaluate_ranking(model.scorer(), valid, data.pairs, data.popularity)
 
-    result = _descend(model, "Training", None, validate, log_folder)
+    result = _descend(model, "Training", None, validate, files)
     for name, (variable, values) in model.dials().items():
         curve = []
         with Bar(f"Choosing {name}", len(values)) as bar:
@@ -61,10 +74,12 @@ def fit(model: Recommender, valid: Pairs, log_folder: Path | None = None) -> Fit
     return result
 
 
-def refit(first: Fit, data: TrainingData, log_folder: Path | None = None) -> Fit:
+def refit(first: Fit, data: TrainingData, files: FitFiles | None = None) -> Fit:
     """Trains afresh on more data, with the settings, epoch count and dials chosen in `first`."""
-    config = first.model.get_config() | first.dials | {"data": data}
-    result = _descend(first.model.from_config(config), "Refitting", first.epochs, None, log_folder)
+    config = first.model.get_config() | {"data": data}
+    result = _descend(first.model.from_config(config), "Refitting", first.epochs, None, files)
+    for name, (variable, _) in result.model.dials().items():
+        variable.assign(first.dials[name])
     result.dials = first.dials
     return result
 
@@ -74,15 +89,28 @@ def _descend(
     label: str,
     epochs: int | None,
     validate: Callable[[], dict[str, float]] | None,
-    log_folder: Path | None,
+    files: FitFiles | None,
 ) -> Fit:
     with Bar(f"{label} {model.key()}", None) as bar:
-        model.ensure_prepared()
         if not model.iterative:
+            model.ensure_prepared()
             return Fit(model)
-        settings, monitor = model.settings, MONITORS[model.data.task]
-        selection = Selection(settings.averaging, validate, monitor, settings.patience)
-        reporting = Reporting(bar, monitor, log_folder)
         model.compile()
-        model.fit(epochs=epochs or model.max_epochs, callbacks=[selection, reporting], verbose=0)
-    return Fit(model, selection.best_epoch, int(model.optimizer.iterations), reporting.rows)
+        resuming = files and files.checkpoint.exists()
+        progress = (
+            checkpoints.restore(files.checkpoint, model) if files and resuming else Progress()
+        )
+        epochs, monitor = epochs or model.max_epochs, MONITORS[model.data.task]
+        selection = Selection(progress, validate, monitor)
+        if progress.epochs < epochs and not selection.is_over(model.settings.patience):
+            callbacks = [
+                selection,
+                Reporting(progress, bar, monitor, files.logs if files else None),
+            ]
+            callbacks += [checkpoints.Checkpointing(progress, files.checkpoint)] if files else []
+            model.fit(epochs=epochs, initial_epoch=progress.epochs, callbacks=callbacks, verbose=0)
+    if progress.diverged and not (progress.best and validate):
+        raise TfkgError(f"{progress.diverged}. Try a lower learning_rate.")
+    model.set_state(progress.best)
+    steps = int(model.optimizer.iterations)
+    return Fit(model, progress.best_epoch, steps, progress.history, diverged=progress.diverged)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import psutil
 import tensorflow as tf
 
 from tfkg.data import TrainingData
@@ -16,6 +17,9 @@ from tfkg.models.core.presets import Described
 from tfkg.models.core.samples import Sample
 from tfkg.models.core.state import named_variables
 from tfkg.models.core.step import Step
+
+# A weight, its gradient, two Adam moments, its average, its best value, and two working copies.
+BYTES_PER_WEIGHT = 8 * 4
 
 
 class Recommender(Described, TrainingLoop):
@@ -89,6 +93,13 @@ class Recommender(Described, TrainingLoop):
         return int(self._rng.integers(1, 2**31 - 1))
 
     def table(self, size: int) -> EmbeddingTable:
+        needed = size * self.settings.dim * BYTES_PER_WEIGHT
+        if needed > psutil.virtual_memory().total:
+            raise TfkgError(
+                f"Training {size:,} vectors of {self.settings.dim} numbers takes about "
+                f"{needed / 1e9:,.0f} GB, "
+                "which will not fit in memory. Lower dim, or use --k-core."
+            )
         return EmbeddingTable(size, self.settings.dim, self.settings.init_stddev, self.next_seed())
 
     def glorot_table(self, size: int) -> EmbeddingTable:
@@ -135,11 +146,17 @@ class Recommender(Described, TrainingLoop):
         """Every variable that scores depend on, by its attribute path."""
         return named_variables(self)
 
+    def set_state(self, values: Mapping[str, np.ndarray]) -> None:
+        """Assigns some or all of `state`."""
+        variables = self.state()
+        for name, value in values.items():
+            variables[name].assign(value)
+
     def _no_graph_message(self, data: TrainingData) -> str:
         from tfkg.models import MODELS
 
         others = ", ".join(name for name, model in MODELS.items() if not model.needs_graph)
-        problem = "the data has none. Add a triples file (head, relation, tail)"
+        problem = "the data has none. Give an item table (--items) or triples (--triples)"
         if len(data.graph):
             problem = "no item is in this one. Use item ids in the triples, or add a links file"
         return (

@@ -1,0 +1,152 @@
+import random
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import tfkg
+from tests.helpers import frame, python, write
+from tfkg.data.toy import toy_frames
+from tfkg.models import MF
+from tfkg.runs.folders import claimed
+
+
+def train(model="mf", data="toy", **options):
+    return tfkg.train(model, data, verbose=False, **options)
+
+
+def assert_same(first, second):
+    assert first.metrics == second.metrics
+    assert (first.record.epochs, first.record.steps) == (second.record.epochs, second.record.steps)
+    for name, variable in first.model.state().items():
+        assert np.array_equal(variable, second.model.state()[name]), name
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        ("kecain", {"refit": True, "layers": 1}),
+        ("kcnr", {"task": "click", "kg_interval": 2}),
+        ("dice", {}),
+    ],
+)
+def test_four_epochs_equal_two_plus_two(model, options):
+    train(model, out="run", epochs=2, dim=8, **options)
+    train(model, out="run", epochs=4, dim=8, resume=True, **options)
+    assert_same(tfkg.load_run("run"), train(model, epochs=4, dim=8, **options))
+
+
+def test_patience_carries_over():
+    options = {"patience": 3, "learning_rate": 0.1}
+    straight = train(**options)
+    train(out="run", epochs=len(straight.record.history) - 1, **options)
+    for _ in range(2):
+        assert_same(train(out="run", resume=True, **options), straight)
+
+
+def test_other_data_or_settings_are_refused():
+    rows = toy_frames(40)["interactions"]
+    before = train(data=tfkg.Data.from_frames(rows), out="run", epochs=1)
+    with pytest.raises(tfkg.TfkgError, match="data has changed"):
+        train(data=tfkg.Data.from_frames(rows[1:]), out="run", resume=True)
+    with pytest.raises(tfkg.TfkgError, match="began with dim = 64, so it cannot resume with 8"):
+        train(data=tfkg.Data.from_frames(rows), out="run", resume=True, dim=8)
+    assert_same(tfkg.load_run("run"), before)
+
+
+def test_a_non_finite_loss_is_named_and_the_best_weights_stay(monkeypatch):
+    def side_losses(model, step):
+        return {"bomb": tf.where(model.optimizer.iterations < 25, 0.0, np.inf)}
+
+    expected = train(epochs=2)
+    monkeypatch.setattr(MF, "side_losses", side_losses)
+    train(out="run")
+    run = tfkg.load_run("run")
+    assert "(bomb) in epoch 3" in run.record.diverged
+    assert run.metrics == expected.metrics
+
+
+def test_two_trainings_do_not_share_a_folder():
+    with claimed(Path("run")), pytest.raises(tfkg.TfkgError, match="Another training"):
+        train(out="run")
+
+
+def test_another_programs_run_json_is_left_alone():
+    write("theirs", {"run.json": "{}"})
+    with pytest.raises(tfkg.TfkgError, match="not a run"):
+        train(out="theirs", resume=True, overwrite=True)
+
+
+def test_vectors_that_cannot_fit_are_refused(monkeypatch):
+    monkeypatch.setattr("tfkg.models.core.recommender.BYTES_PER_WEIGHT", 10**9)
+    with pytest.raises(tfkg.TfkgError, match="Lower dim"):
+        train(data=tfkg.Data.from_frames(frame([("u", n) for n in range(50)])))
+
+
+LONG = {"epochs": 60, "patience": 60, "refit": True}
+COMMAND = "train mf --data toy --out run --resume --refit --epochs 60 --set patience=60"
+
+
+def started(*arguments, until_one_more):
+    """A process, once it has made one more path of the given pattern."""
+    count = len(list(Path().glob(until_one_more)))
+    process = subprocess.Popen([sys.executable, *arguments], stderr=subprocess.PIPE, text=True)
+    while len(list(Path().glob(until_one_more))) <= count and process.poll() is None:
+        time.sleep(0.01)
+    return process
+
+
+def test_training_that_is_killed_at_random_moments_loses_nothing():
+    moments, sign_of_life = random.Random(0), "run/checkpoints/fit.npz"
+    for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGKILL):
+        process = started("-m", "tfkg", *COMMAND.split(), until_one_more=sign_of_life)
+        time.sleep(moments.uniform(0, 0.9))
+        process.send_signal(stop)
+        assert "Traceback" not in process.communicate()[1]
+        assert len(tfkg.load_run("run").recommend("user1")) == 10
+        sign_of_life = "run/logs/*/*"
+    assert_same(train(out="run", resume=True, **LONG), train(**LONG))
+
+
+def test_a_full_disk_leaves_the_last_good_state():
+    before = train(out="run", epochs=2)
+    limited = (
+        "import resource, sys, tfkg.cli; resource.setrlimit(resource.RLIMIT_FSIZE, (50_000,) * "
+        "2); tfkg.cli.main(sys.argv[1:])"
+    )
+    result = python(
+        "-B",
+        "-c",
+        limited,
+        *["train", "mf", "--data", "toy", "--out", "run", "--resume"],
+        check=False,
+    )
+    assert result.returncode == 1
+    assert "--resume" in result.stderr
+    assert "Traceback" not in result.stderr
+    assert_same(tfkg.load_run("run"), before)
+    assert_same(train(out="run", resume=True, epochs=4), train(epochs=4))
+
+
+def test_an_export_that_is_killed_leaves_whole_versions_only(saved_run):
+    forever = (
+        "import sys, tfkg\nrun = tfkg.load_run(sys.argv[1])\nfor _ in range(99): "
+        "run.export('model')"
+    )
+    moments = random.Random(0)
+    for _ in range(3):
+        process = started("-c", forever, saved_run.path, until_one_more="model/[0-9]*")
+        time.sleep(moments.uniform(0, 0.4))
+        process.kill()
+        process.communicate()
+    expected = saved_run.recommend("user1")["item_id"].tolist()
+    for version in Path().glob("model/[0-9]*"):
+        answer = tf.saved_model.load(str(version)).signatures["serving_default"](
+            user_id=tf.constant(["user1"])
+        )
+        assert answer["item_ids"].numpy()[0].astype(str).tolist() == expected

@@ -1,0 +1,89 @@
+"""A fit's whole state in one file, which is replaced atomically."""
+
+import json
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfkg.files import read_arrays, reading, write_arrays
+from tfkg.models import Recommender
+from tfkg.training.selection import Progress, Weights
+
+# Checkpoints are spaced out so that they take no more than this share of the time.
+TIME_SHARE = 0.05
+WEIGHT_SETS = ("average", "best")
+
+
+def _optimizers(model: Recommender) -> dict[str, Any]:
+    return {"main": model.optimizer} | {
+        f"phase{n}": phase.optimizer for n, phase in enumerate(model.phases)
+    }
+
+
+def _under(arrays: Weights, prefix: str) -> Weights:
+    return {
+        name.removeprefix(prefix): array
+        for name, array in arrays.items()
+        if name.startswith(prefix)
+    }
+
+
+def _progress_in(arrays: Weights) -> Progress:
+    counters = json.loads(arrays["progress"].tobytes())
+    return Progress(**counters, average=_under(arrays, "average/"), best=_under(arrays, "best/"))
+
+
+def read_progress(path: Path) -> Progress:
+    with reading(path):
+        return _progress_in(read_arrays(path))
+
+
+def save(path: Path, model: Recommender, progress: Progress) -> None:
+    counters = {name: value for name, value in vars(progress).items() if name not in WEIGHT_SETS}
+    arrays: dict[str, Any] = {"progress": np.frombuffer(json.dumps(counters).encode(), np.uint8)}
+    state = model.state()
+    for prefix, weights in (
+        ("current", state),
+        ("average", progress.average),
+        ("best", progress.best),
+    ):
+        arrays |= {f"{prefix}/{name}": values for name, values in weights.items()}
+    for prefix, optimizer in _optimizers(model).items():
+        arrays[f"{prefix}/steps"] = optimizer.iterations
+        for slot in optimizer.get_slot_names():
+            for name, variable in state.items():
+                with suppress(KeyError):  # this optimizer does not train that variable
+                    arrays[f"{prefix}/slots/{slot}/{name}"] = optimizer.get_slot(variable, slot)
+    write_arrays(path, arrays)
+
+
+def restore(path: Path, model: Recommender) -> Progress:
+    """Puts a compiled model back as it was after the checkpoint's last epoch."""
+    with reading(path):
+        arrays, state = read_arrays(path), model.state()
+        model.set_state({name: arrays[f"current/{name}"] for name in state})
+        for prefix, optimizer in _optimizers(model).items():
+            optimizer.iterations.assign(arrays[f"{prefix}/steps"])
+            for key, values in _under(arrays, f"{prefix}/slots/").items():
+                slot, name = key.split("/")
+                optimizer.add_slot(state[name], slot).assign(values)
+        return _progress_in(arrays)
+
+
+class Checkpointing(tf.keras.callbacks.Callback):
+    """Saves after the first epoch, the last, and as many between as `TIME_SHARE` allows."""
+
+    def __init__(self, progress: Progress, path: Path) -> None:
+        super().__init__()
+        self._progress, self._path, self._due = progress, path, 0.0
+
+    def on_epoch_end(self, epoch: int, logs: object = None) -> None:
+        started = time.monotonic()
+        is_last = self.model.stop_training or epoch + 1 == self.params["epochs"]
+        if (is_last or started >= self._due) and not self._progress.diverged:
+            save(self._path, self.model, self._progress)
+            self._due = started + (time.monotonic() - started) / TIME_SHARE

@@ -67,3 +67,12 @@ def test_light_commands_load_no_tensorflow(saved_run, arguments):
     result = python("-X", "importtime", "-m", "tfkg", *arguments.format(run=saved_run.path).split())
     assert "tfkg.cli" in result.stderr
     assert "tensorflow" not in result.stderr
+
+
+def test_a_title_that_the_terminal_cannot_show(tfkg):
+    files = {"interactions.csv": "user,item\nu,é\nu,b\nu,c\nv,b\n"}
+    tfkg("train", "popular", "--data", write("shop", files) / "interactions.csv", "--out", "run")
+    assert (
+        "?"
+        in python("-m", "tfkg", "recommend", "run", "--user", "v", PYTHONIOENCODING="ascii").stdout
+    )

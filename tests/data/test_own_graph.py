@@ -143,3 +143,15 @@ def test_a_temporal_split_never_trains_on_a_later_row(rows):
         ]
         in_order = [each for part in parts for each in part]
         assert in_order == sorted(in_order)
+
+
+def test_a_row_of_totals_is_no_item():
+    assert shop(PRODUCTS + "Total,,,,3631.25,,\n").checksum() == shop().checksum()
+
+
+def test_one_word_does_not_stop_a_column_being_numbers():
+    data = shop(PRODUCTS.replace("n/a", "on request"))
+    assert data.checksum() == shop().checksum()
+    assert any(
+        "not numbers count as empty (first: shop/items.csv, line 6)" in note for note in data.notes
+    )

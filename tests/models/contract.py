@@ -13,9 +13,7 @@ SMALL = toy_frames(n_users=48, n_items=48, per_user=8)
 
 
 def train(name, data, epochs, **options):
-    return tfkg.train(
-        name, data, verbose=False, **options, **({"epochs": epochs} if name in ITERATIVE else {})
-    )
+    return tfkg.train(name, data, epochs=epochs, verbose=False, **options)
 
 
 def all_scores(model):

@@ -96,6 +96,7 @@ def test_samples_are_redrawn_only_by_the_default_preset(data):
         assert (model.sets.rows.numpy() != before).any() == expected
 
 
-def test_a_huge_tree_is_refused(data):
-    with pytest.raises(tfkg.TfkgError, match="will not fit in memory"):
-        KCNR(data, depth=6, neighbours=64)
+@pytest.mark.parametrize("tree", [{"depth": 6, "neighbours": 64}, {"depth": 2, "neighbours": 1024}])
+def test_a_huge_tree_is_refused(data, tree):
+    with pytest.raises(tfkg.TfkgError, match="will not fit in memory\\. Lower depth"):
+        KCNR(data, **tree)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -150,3 +151,22 @@ def test_an_export_that_is_killed_leaves_whole_versions_only(saved_run):
             user_id=tf.constant(["user1"])
         )
         assert answer["item_ids"].numpy()[0].astype(str).tolist() == expected
+
+
+def test_a_finished_run_without_its_checkpoint_is_not_trained_over():
+    train(epochs=3).save("run")
+    with pytest.raises(tfkg.TfkgError, match="no checkpoint"):
+        train(out="run", resume=True, epochs=1)
+    assert tfkg.load_run("run").record.settings["epochs"] == 3
+
+
+def test_a_stopped_overwrite_keeps_the_old_run_and_resumes(monkeypatch):
+    old = train(out="run", epochs=1)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(tfkg.Run, "write_results", Mock(side_effect=KeyboardInterrupt))
+        train(out="run", epochs=2, overwrite=True)
+    assert_same(tfkg.load_run("run"), old)
+    with pytest.raises(tfkg.TfkgError, match="add --resume"):
+        train(out="run", epochs=2, overwrite=True)
+    train(out="run", epochs=2, overwrite=True, resume=True)
+    assert len(tfkg.load_run("run").record.history) == 2

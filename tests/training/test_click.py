@@ -40,3 +40,13 @@ def test_a_pairwise_model_and_its_baseline_share_a_sample_of_users(monkeypatch):
     for metrics in (run.metrics, run.record.baseline):
         hits = metrics["test"]["hit@20"] * 50
         assert hits == pytest.approx(round(hits))
+
+
+@pytest.mark.parametrize("name", ["mf", "lightgcn", "ipw"])
+def test_dot_product_models_get_going_on_sparse_data(name):
+    """Each user takes five items from their own group of a hundred."""
+    users = np.repeat(np.arange(8000), 5)
+    items = users % 40 * 100 + np.random.default_rng(0).integers(100, size=len(users))
+    data = tfkg.Data.from_frames(frame(np.column_stack([users, items])))
+    run = tfkg.train(name, data, task="click", dim=16, epochs=20, refit=False, verbose=False)
+    assert run.metrics["validation"]["auc"] > 0.65

@@ -1,5 +1,6 @@
 """The tfkg command. Each command imports what it needs when it runs, so that help is instant."""
 
+import io
 import sys
 
 import typer
@@ -21,6 +22,9 @@ for command in (train.train, use.evaluate, use.recommend, use.export, inspect.da
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A title that the terminal cannot show must not end the program.
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(arguments, prog_name="tfkg")
     except (TfkgError, OSError) as fault:

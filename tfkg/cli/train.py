@@ -58,8 +58,6 @@ def train(
         if not equals:
             raise TfkgError(f"--set takes KEY=VALUE, not {assignment!r}.")
         settings[key.strip().replace("-", "_")] = value.strip()
-    if epochs is not None and "epochs" in model_type.defaults.model_fields:
-        settings["epochs"] = epochs
     model_type.check_settings(preset, settings)
 
     if data is None and not reading.keys() & {"interactions", "items", "triples"}:
@@ -79,7 +77,7 @@ def train(
             refit=refit,
             resume=resume,
             overwrite=overwrite,
-            **settings,
+            **({"epochs": epochs} | settings),
         )
     show_metrics(run, run.metrics, run.record.baseline)
     _show_sample(run)

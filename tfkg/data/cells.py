@@ -12,6 +12,7 @@ from tfkg.errors import TfkgError
 
 MAX_COLUMNS = 1000
 MAX_ID_LENGTH = 2000
+TOTALS = ("total", "totals", "total:", "grand total")
 ID_FAULTS = {
     r"[\r\n]": "runs over several lines. Is a quote left open?",
     r"^\d[.,]\d+E\+\d\d$": "was rounded by a spreadsheet. Export that column as text.",
@@ -63,26 +64,28 @@ def standardised(
     frame = pd.DataFrame(columns | {name: as_text(columns[name]) for name in required})
 
     empty = (frame[required] == "").any(axis=1)
-    filled = (table.frame[empty].apply(as_text) != "").any(axis=1)
-    if filled.any():
-        notes.append(
-            f"{filled.sum():,} rows with an empty id were set aside (first: "
-            f"{table.where(filled.idxmax())})."
-        )
-    headers = (frame[required] == [found[name] for name in required]).all(axis=1)
-    if headers.any():
-        notes.append(
-            f"{headers.sum():,} repeats of the header were set aside (first: "
-            f"{table.where(headers.idxmax())})."
-        )
-    table = replace(table, frame=frame[~(empty | headers)])
+    set_aside = {
+        "rows with an empty id": (table.frame[empty].apply(as_text) != "").any(axis=1),
+        "repeats of the header": (frame[required] == [found[name] for name in required]).all(
+            axis=1
+        ),
+    }
+    if role == "items":
+        set_aside["rows of totals"] = frame["item_id"].str.lower().isin(TOTALS)
+    for what, rows in set_aside.items():
+        if rows.any():
+            notes.append(
+                f"{rows.sum():,} {what} were set aside (first: {table.where(rows.idxmax())})."
+            )
+            empty[rows.index[rows]] = True
+    table = replace(table, frame=frame[~empty])
     for name in required:
         _check_ids(table, name)
     return table
 
 
 def _check_ids(table: Table, name: str) -> None:
-    ids = table.frame[name].drop_duplicates()
+    ids = table.frame[name]
     for pattern, fault in ID_FAULTS.items():
         table.refuse(ids.str.contains(pattern), name, fault)
     table.refuse(ids.str.len() > MAX_ID_LENGTH, name, f"is over {MAX_ID_LENGTH:,} characters long.")

@@ -33,7 +33,7 @@ def stack_interactions(
             )
         )
     if frames[0].empty:
-        raise TfkgError(f"{tables[given[0]].origin} holds no interactions.")
+        raise TfkgError(f"{tables[given[0]].origin} holds no interactions. {' '.join(notes)}")
     rows = pd.concat(frames, ignore_index=True)
     if untimed := rows["time"].isna().sum():
         notes.append(f"{untimed:,} rows have no time, and count as the earliest.")

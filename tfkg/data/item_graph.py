@@ -12,6 +12,8 @@ from tfkg.data.graph import Graph, sorted_triples
 from tfkg.data.tables import Table
 
 BINS = 10
+# A few cells such as "on request" do not stop a column from being numbers.
+NUMERIC_SHARE = 0.8
 # Numbers under such a name are codes, and have no order.
 CODE_NAME = re.compile(
     r"(?:^|[\W_])(?i:id|code|zip|ean|upc|gtin|isbn|sku|barcode|postcode)$|[a-z](?:Id|ID|Code)$"
@@ -25,7 +27,7 @@ def add_attributes(
     items = pd.Series(item_ids.get_indexer(table.frame["item_id"]), table.frame.index)
     facts, treatments = [], []
     for name in sorted(set(table.frame.columns) - {"item_id", "title"}):
-        cells, treatment = _values_of(table, name, date_format)
+        cells, treatment = _values_of(table, name, date_format, notes)
         column = pd.DataFrame({"item": items[cells.index].to_numpy(), "value": cells.to_numpy()})
         column = column[(column["item"] >= 0) & (column["value"] != "")].drop_duplicates()
         if column["value"].duplicated().any():
@@ -41,13 +43,20 @@ def add_attributes(
     )
 
 
-def _values_of(table: Table, name: str, date_format: str | None) -> tuple[pd.Series, str]:
+def _values_of(
+    table: Table, name: str, date_format: str | None, notes: list[str]
+) -> tuple[pd.Series, str]:
     """A column's values, several to a line if need be, and what they are."""
     places, text = values.distinct_text(table, name)
     if len(text) and not CODE_NAME.search(name) and not text.str.match(r"0\d+$").any():
-        if text.head(100).str.contains(r"\d").all():
+        if text.str.fullmatch(r"\W*\d[^a-df-zA-DF-Z]*").mean() >= NUMERIC_SHARE:
             numbers = values.parse_numbers(table, name, text)
-            if numbers.notna().all():
+            if numbers.notna().mean() >= NUMERIC_SHARE:
+                if numbers.isna().any():
+                    first = table.where(numbers.isna().idxmax())
+                    notes.append(
+                        f"Values of {name!r} that are not numbers count as empty (first: {first})."
+                    )
                 return _binned(values.by_row(places, numbers), table, "{:.15g}".format)
         if (
             text.str.match(rf"\d{{4}}[-/.]\d\d?[-/.]\d|{values.DAY_AND_MONTH}").all()

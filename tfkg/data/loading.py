@@ -37,19 +37,18 @@ def load_data(
     if (name_or_folder is None) == (interactions is None):
         raise TfkgError("Give either a data set's name or folder, or an --interactions file.")
     if name_or_folder is None:
-        source = Source(Path(str(interactions)).name.partition(".")[0], {})
+        source = _single_file(Path(str(interactions)).expanduser(), reading)
     else:
         source = _find(name_or_folder, reading)
-    for role, path in {
-        UNSPLIT: interactions,
-        "items": items,
-        "triples": triples,
-        "links": links,
-    }.items():
+    for role, path in {"items": items, "triples": triples, "links": links}.items():
         if path is not None:
             source.tables[role] = read_table(Path(path).expanduser(), role, reading)
     source.item_graph |= items is not None
     return Data.from_source(source, reading)
+
+
+def _single_file(path: Path, options: ReadOptions) -> Source:
+    return Source(path.name.partition(".")[0], {UNSPLIT: read_table(path, UNSPLIT, options)})
 
 
 def _find(given: PathLike, options: ReadOptions) -> Source:
@@ -70,7 +69,7 @@ def _find(given: PathLike, options: ReadOptions) -> Source:
     if folder := (path if path.is_dir() else supplied):
         return read_folder(folder, folder.resolve().name, options)
     if path.exists():
-        raise TfkgError(f"{path} is a file, not a folder. Give it as --interactions.")
+        return _single_file(path, options)
     if len(path.parts) > 1:
-        raise TfkgError(f"There is no folder {path}.")
+        raise TfkgError(f"There is no folder or file {path}.")
     raise unknown("data set or folder", str(given), ["toy", *NAMED_SETS])

@@ -13,15 +13,23 @@ MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W+"
 NAMED_MONTH = rf"(?i)^(?:[a-z]+\W+)?(?:\d\d?\w*\W+{MONTH}\d\d|{MONTH}\d+\D+\d\d)"
 
 
+def present_text(table: Table, name: str) -> pd.Series:
+    text = as_text(table.frame[name])
+    missing = text.str.lower().isin(MISSING)
+    return text[~missing] if missing.any() else text
+
+
 def distinct_text(table: Table, name: str) -> tuple[np.ndarray, pd.Series]:
     """A column's values, each at the line of its first use, and each row's place among them.
 
     A missing value has the place -1.
     """
-    text = as_text(table.frame[name])
-    distinct = text.drop_duplicates()
-    distinct = distinct[~distinct.str.lower().isin(MISSING)]
-    return pd.Index(distinct).get_indexer(text), distinct
+    text = present_text(table, name)
+    codes, _ = pd.factorize(text)
+    places = np.full(len(table.frame), -1)
+    places[table.frame.index.get_indexer(text.index)] = codes
+    # Codes count up in order of first use.
+    return places, text[np.diff(np.maximum.accumulate(codes), prepend=-1) > 0]
 
 
 def by_row(places: np.ndarray, values: pd.Series) -> np.ndarray:
@@ -115,11 +123,12 @@ def labels(table: Table) -> np.ndarray:
 
 def timestamps(table: Table, date_format: str | None) -> np.ndarray:
     """Numbers as they are, or dates as seconds. A missing time is NaN."""
-    places, text = distinct_text(table, "timestamp")
+    # Times seldom repeat, so it would not pay to find the distinct ones.
+    text = present_text(table, "timestamp")
     if date_format or text.head(100).str.contains(r"\d[-/:]\d|\.\d+\.|[a-df-zA-DF-Z]").any():
         values = parse_dates(table, "timestamp", text, date_format)
     else:
         values = parse_numbers(table, "timestamp", text)
     fault = "is not a time like the others in its column. See --date-format, or --time-column none."
     table.refuse(values.isna(), "timestamp", fault)
-    return by_row(places, values)
+    return values.reindex(table.frame.index).to_numpy(np.float64)

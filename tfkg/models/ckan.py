@@ -66,6 +66,12 @@ class CKAN(TwoTower):
         "combine": ("concat", "sum", "max"),
     }
 
+    def check_size(self) -> None:
+        settings, data = self.settings, self.data
+        of_users = min(data.n_users, self.max_batch_size) * settings.set_size
+        of_items = min(data.n_items, 2 * self.batch_size) * settings.item_set_size
+        self.refuse_over_step_limit(max(of_users, of_items) * settings.hops * settings.dim)
+
     def wire(self) -> None:
         settings, data, graph = self.settings, self.data, self.data.graph
         pairs, triples = data.positives, graph.with_inverses

@@ -12,9 +12,11 @@ from tfkg.models.core.pairwise import Pairwise, Side
 from tfkg.models.core.presets import LogRange, by_data
 from tfkg.models.core.samples import NeighbourTable, TripleSets
 from tfkg.models.core.settings import (
+    Averaging,
     Depth,
     HistorySettings,
     Hops,
+    Loss,
     Neighbours,
     PairwiseSettings,
     Resample,
@@ -27,6 +29,8 @@ from tfkg.models.mkr import CrossLayers, Residual
 
 
 class KCNRSettings(GraphTaskSettings, HistorySettings, PairwiseSettings):
+    loss: Loss = "bpr"
+    averaging: Averaging = 0.8
     user_layer: Annotated[bool, setting("Add the user's history and triple sets.")] = True
     attention: Annotated[bool, setting("Weight a set's triples; otherwise average them.")] = True
     hops: Hops = 1
@@ -52,7 +56,7 @@ class KCNR(GraphTask, Pairwise):
         "the tail. The paper gives no batch size or graph schedule, so the paper preset has MKR's."
     )
     defaults = KCNRSettings
-    click = {"prior": 6.0, "patience": 6}
+    click = {"prior": 6.0, "adam_epsilon": 1e-4, "patience": 6}
     paper_by_data = by_data(
         "dim learning_rate depth neighbours set_size hops batch_size kg_learning_rate kg_interval",
         movie=(32, 2e-2, 2, 6, 64, 2, 2048, 1e-2, 3),
@@ -107,6 +111,14 @@ class KCNR(GraphTask, Pairwise):
     @property
     def floats_per_pair(self) -> int:
         return int(self.settings.dim * self.settings.neighbours ** (self.settings.depth - 1))
+
+    @property
+    def floats_per_lone_pair(self) -> int:
+        settings = self.settings
+        return int(
+            settings.dim
+            * max(settings.neighbours**settings.depth, settings.hops * settings.set_size)
+        )
 
     def user_side(self, step: Step) -> Side:
         """Eqs. 3 to 13, and the <u, r> of eq. 16."""

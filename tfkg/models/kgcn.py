@@ -70,6 +70,10 @@ class KGCN(Pairwise):
     def floats_per_pair(self) -> int:
         return int(self.settings.dim * self.settings.neighbours ** (self.settings.depth - 1))
 
+    @property
+    def floats_per_lone_pair(self) -> int:
+        return int(self.floats_per_pair * self.settings.neighbours)
+
     def user_side(self, step: Step) -> Side:
         users = self.users(step.users)
         tastes = tf.matmul(users, self.relations.vectors, transpose_b=True)

@@ -70,6 +70,10 @@ class RippleNet(Pairwise):
     def floats_per_pair(self) -> int:
         return int(self.settings.hops * max(self.settings.dim, self.settings.set_size))
 
+    @property
+    def floats_per_lone_pair(self) -> int:
+        return int(self.settings.hops * self.settings.dim * self.settings.set_size)
+
     def user_side(self, step: Step) -> Side:
         triples, mask = self.sets(step.users, self.visible(step))
         return {"triples": triples, "mask": mask}

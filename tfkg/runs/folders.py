@@ -74,7 +74,13 @@ def claimed(folder: Path, overwrite: bool = False, resume: bool = False) -> Iter
                     f"{folder} also holds {foreign[0]}, which overwriting would delete."
                 )
             folder = folder.resolve()
-            with claimed(folder.with_name(f"{folder.name}.new"), resume=resume) as new:
+            new = folder.with_name(f"{folder.name}.new")
+            if _entries(new) and not resume:
+                raise TfkgError(
+                    f"{new} is in the way. If an earlier --overwrite left it, add --resume to "
+                    "finish that, or delete it."
+                )
+            with claimed(new, resume=resume):
                 yield new
             with scratch_beside(folder) as old:
                 folder.rename(old)

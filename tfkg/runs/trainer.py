@@ -27,6 +27,7 @@ def train(
     out: str | os.PathLike[str] | None = None,
     task: str | None = None,
     preset: str = "default",
+    epochs: int | None = None,
     seed: int = 0,
     split: str | None = None,
     split_seed: int = 0,
@@ -43,6 +44,7 @@ def train(
         data: a `Data`, or a name or folder for `load_data`.
         out: the folder to save the run and its checkpoints in. Without it the run stays in memory.
         task: "rank" or "click". By default click for data in MKR's layout, and else rank.
+        epochs: the most to train. A closed-form model has none, and ignores it.
         seed: for the model. The split has its own, so that seeds can be compared on one split.
         split: "random", "temporal" or "leave-last-out"; see `split_data`.
         refit: train again for the chosen number of epochs. On a benchmark or an already split
@@ -50,12 +52,14 @@ def train(
             unsplit data it uses every row, and is on by default.
         resume: go on from the checkpoint in `out`. Only `epochs` may differ from before.
         overwrite: replace a run that is already in `out`.
-        **settings: the model's settings, such as `dim=32` or `epochs=5`.
+        **settings: the model's settings, such as `dim=32`.
     """
     from tfkg.models import model_class
 
     model_type = model_class(model)
     model_type.check_settings(preset, settings)
+    if epochs is not None and "epochs" in model_type.defaults.model_fields:
+        settings["epochs"] = epochs
     if resume and not out:
         raise TfkgError("To resume, give the run's folder as out.")
     with (
@@ -109,6 +113,11 @@ def _begin(folder: Path, plan: Record, split: Split) -> None:
     """Writes what an unfinished run needs to open, or checks the plan against the one there."""
     if storage.has_weights(folder):
         storage.read_record(folder).check_resumable_as(plan)
+        if (
+            "epochs" in plan.settings
+            and not (folder / storage.CHECKPOINTS / storage.FIRST_FIT).exists()
+        ):
+            raise TfkgError(f"{folder} has no checkpoint to resume from. Train a new run.")
         say(f"Resuming {folder}.")
     else:
         storage.write_record(folder, plan)

@@ -8,7 +8,6 @@ from typing import ClassVar
 import numpy as np
 import tensorflow as tf
 
-from tfkg.errors import TfkgError
 from tfkg.evaluation.scorers import FLOATS_PER_BLOCK, in_blocks
 from tfkg.layers.vectors import take
 from tfkg.models.core.objective import objective
@@ -25,7 +24,6 @@ USERS_PER_PASS = 4096
 MIN_SAMPLED_USERS = 500
 FLOATS_FOR_NEGATIVES = 1 << 24
 NEGATIVE_LIMITS = (64, 256)
-MAX_FLOATS_PER_STEP = 1 << 28
 
 
 def rows_of(side: Mapping[str, tf.Tensor], rows: tf.Tensor) -> Side:
@@ -65,8 +63,13 @@ class Pairwise(Recommender):
 
     @property
     def floats_per_pair(self) -> int:
-        """The size of `match`'s largest tensor, for one pair."""
+        """The size of `match`'s largest tensor, for one pair of a grid."""
         return int(self.settings.dim)
+
+    @property
+    def floats_per_lone_pair(self) -> int:
+        """The same for a pair that shares its user and its item with no other."""
+        return self.floats_per_pair
 
     def extra_losses(self, users: Side, step: Step) -> dict[str, tf.Tensor]:
         return {}
@@ -107,15 +110,11 @@ class Pairwise(Recommender):
         return int(min(self.settings.negatives or affordable, self.data.n_items))
 
     def check_size(self) -> None:
-        n_pairs = 2 * self.batch_size
+        n_floats = 2 * self.batch_size * self.floats_per_lone_pair
         if self.settings.loss == "softmax":
-            n_pairs += min(self.batch_size, self.data.n_users) * self.n_shared_negatives
-        if n_pairs * self.floats_per_pair > MAX_FLOATS_PER_STEP:
-            raise TfkgError(
-                f"A step of {self.key()} would score {n_pairs:,} pairs of {self.floats_per_pair:,} "
-                "numbers each, which will not fit in memory. Lower batch_size, negatives or dim, "
-                "or the depth or size of its samples."
-            )
+            n_users = min(self.batch_size, self.data.n_users)
+            n_floats = max(n_floats, n_users * self.n_shared_negatives * self.floats_per_pair)
+        self.refuse_over_step_limit(n_floats)
 
     def users_within(self, n_pairs: int) -> int | None:
         n_users = max(MIN_SAMPLED_USERS, n_pairs // self.data.n_items)
@@ -182,4 +181,4 @@ class PairScorer:
         def score(rows: slice) -> np.ndarray:
             return self.traced_pairs(self.users, self.items, users[rows], items[rows]).numpy()
 
-        return in_blocks(score, len(users), FLOATS_PER_BLOCK // self.model.floats_per_pair)
+        return in_blocks(score, len(users), FLOATS_PER_BLOCK // self.model.floats_per_lone_pair)

@@ -22,7 +22,15 @@ PAPER_TRAINING = {
     "patience": 50,
 }
 CLICK_TRAINING: dict[str, dict[str, Any]] = {
-    "default": {"loss": "bce", "temperature": None, "prior": 0.5, "averaging": 0.8, "patience": 10},
+    "default": {
+        "loss": "bce",
+        "temperature": None,
+        # Dot products of small vectors have small gradients, which a large epsilon would stall.
+        "adam_epsilon": 1e-8,
+        "prior": 0.5,
+        "averaging": 0.8,
+        "patience": 10,
+    },
     "paper": {"loss": "bce", "negative_rows": "given"},
 }
 
@@ -77,16 +85,20 @@ class Described:
         if preset not in PRESETS:
             raise unknown("preset", preset, PRESETS)
         shared: dict[str, Any] = dict(PAPER_TRAINING) if preset == "paper" else {}
-        own: dict[str, Any] = {}
         if task == "click":
             shared |= CLICK_TRAINING[preset]
-            own = dict(cls.click)
-        if preset == "paper":
-            own = {**cls.paper, **cls.paper_by_data.get(data_name, {})}
         shared = {
             name: value for name, value in shared.items() if name in cls.defaults.model_fields
         }
-        return cls.defaults.parse({**shared, **own, **overrides})
+        return cls.defaults.parse(
+            {**shared, **cls.own_changes(preset, task, data_name), **overrides}
+        )
+
+    @classmethod
+    def own_changes(cls, preset: str, task: str, data_name: str) -> Mapping[str, Any]:
+        if preset == "paper":
+            return {**cls.paper, **cls.paper_by_data.get(data_name, {})}
+        return cls.click if task == "click" else {}
 
     @classmethod
     def check_settings(cls, preset: str, names: Iterable[str]) -> None:

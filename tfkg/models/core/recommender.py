@@ -20,6 +20,7 @@ from tfkg.models.core.step import Step
 
 # A weight, its gradient, two Adam moments, its average, its best value, and two working copies.
 BYTES_PER_WEIGHT = 8 * 4
+MAX_FLOATS_PER_STEP = 1 << 28
 
 
 class Recommender(Described, TrainingLoop):
@@ -101,6 +102,14 @@ class Recommender(Described, TrainingLoop):
                 "which will not fit in memory. Lower dim, or use --k-core."
             )
         return EmbeddingTable(size, self.settings.dim, self.settings.init_stddev, self.next_seed())
+
+    def refuse_over_step_limit(self, n_floats: int) -> None:
+        if n_floats > MAX_FLOATS_PER_STEP:
+            raise TfkgError(
+                f"A step of {self.key()} would form a tensor of {n_floats:,} numbers, which will "
+                "not fit in memory. Lower depth, neighbours, set_size, negatives, dim or "
+                "batch_size."
+            )
 
     def glorot_table(self, size: int) -> EmbeddingTable:
         """For vectors that multiply others, and so must not start near zero."""

@@ -58,7 +58,7 @@ class Wrapper(TwoTower):
         base = _base_class(own.base)
         inner = base.settings_for(preset, own.base_settings, task, data_name).model_dump()
         inherited = {name: inner.pop(name) for name in GradientSettings.model_fields}
-        chosen = (cls.paper if preset == "paper" else {}).keys() | overrides.keys()
+        chosen = cls.own_changes(preset, task, data_name).keys() | overrides.keys()
         values = own.model_dump() | {
             name: value for name, value in inherited.items() if name not in chosen
         }

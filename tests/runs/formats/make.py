@@ -1,0 +1,43 @@
+"""Saves a tiny run of every model in the current format, with its scores, as <format>.tar.xz."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import tfkg
+from tfkg.data.toy import toy_frames
+from tfkg.models import MODELS
+from tfkg.runs import storage
+
+TINY = {
+    "dim": 2,
+    "epochs": 1,
+    "pretraining": 1,
+    "set_size": 2,
+    "item_set_size": 2,
+    "first_width": 2,
+    "second_width": 2,
+}
+
+
+def main():
+    archive = Path(__file__).with_name(str(storage.FORMAT))
+    assert not archive.with_suffix(".tar.xz").exists(), "A released format's runs never change."
+    data = tfkg.Data.from_frames(**toy_frames(n_users=10, n_items=12, per_user=4))
+    with tempfile.TemporaryDirectory() as folder:
+        for n, (name, model) in enumerate(MODELS.items()):
+            settings = {
+                key: value for key, value in TINY.items() if key in model.defaults.model_fields
+            }
+            run = tfkg.train(
+                name, data, task=("rank", "click")[n % 2], refit=False, verbose=False, **settings
+            )
+            run.save(Path(folder, name))
+            np.save(Path(folder, f"{name}.npy"), run.scorer.grid(np.arange(10)))
+        shutil.make_archive(str(archive), "xztar", folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -48,3 +48,5 @@ def load_tensorflow() -> None:
             "tfkg's models need Keras 2, but tf.keras is already Keras 3. Restart Python and "
             f"import tfkg.models before tfkg.layers or tf.keras, or set {LEGACY_KERAS}=1."
         )
+    # It merges sums into an op whose rounding depends on thread timing, and a seed must repeat.
+    tf.config.optimizer.set_experimental_options({"arithmetic_optimization": False})

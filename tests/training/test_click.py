@@ -19,7 +19,8 @@ def test_own_labels_teach_what_positives_alone_cannot():
     run = tfkg.train("libfm", data, task="click", dim=2, verbose=False)
     assert run.metrics["test"]["auc"] > 0.65 > 0.5 > run.record.baseline["test"]["auc"]
     assert run.record.calibration == Calibration()
-    assert run.predict(["3"] * 10, range(10)).mean() == pytest.approx(0.3, abs=0.1)
+    users, items = np.indices((200, 10)).reshape(2, -1)
+    assert run.predict(users, items).mean() == pytest.approx(0.3, abs=0.1)
 
 
 def test_scores_that_are_not_logits_are_calibrated_on_validation():

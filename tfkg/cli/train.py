@@ -59,6 +59,7 @@ def train(
             raise TfkgError(f"--set takes KEY=VALUE, not {assignment!r}.")
         settings[key.strip().replace("-", "_")] = value.strip()
     model_type.check_settings(preset, settings)
+    settings.setdefault("epochs", epochs)
 
     if data is None and not reading.keys() & {"interactions", "items", "triples"}:
         data = "ml-100k"
@@ -77,7 +78,7 @@ def train(
             refit=refit,
             resume=resume,
             overwrite=overwrite,
-            **({"epochs": epochs} | settings),
+            **settings,
         )
     show_metrics(run, run.metrics, run.record.baseline)
     _show_sample(run)

@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from tfkg.layers.vectors import dot, unit
+from tfkg.layers.vectors import add_up, dot, unit
 
 
 def batch_mean(values: tf.Tensor, weights: tf.Tensor | None = None) -> tf.Tensor:
@@ -73,4 +73,4 @@ def info_nce(
 
 def l2_loss(*tensors: tf.Tensor) -> tf.Tensor:
     """Half the sum of squares."""
-    return tf.add_n([tf.nn.l2_loss(tensor) for tensor in tensors])
+    return add_up([tf.nn.l2_loss(tensor) for tensor in tensors])

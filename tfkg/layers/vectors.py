@@ -1,8 +1,14 @@
 """Operations on batches of vectors."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 
 import tensorflow as tf
+
+
+def add_up(tensors: Sequence[tf.Tensor]) -> tf.Tensor:
+    """The sum, in order. `tf.add_n` starts from whichever input is free, so its rounding varies."""
+    return functools.reduce(tf.add, tensors)
 
 
 def dot(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:

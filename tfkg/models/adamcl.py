@@ -7,6 +7,7 @@ import tensorflow as tf
 from scipy import sparse
 
 from tfkg.layers import Edges, dot, unit
+from tfkg.layers.vectors import add_up
 from tfkg.models.core.contrast import ContrastSettings, ContrastWeight, against_batch, anchors
 from tfkg.models.core.presets import LogRange
 from tfkg.models.core.settings import setting
@@ -104,13 +105,13 @@ class AdaMCL(LightGCN):
             return towers
         by_layer, by_view = [], []
         for side, nodes in enumerate(anchors(step, settings)):
-            final = tf.add_n(fused[side])
+            final = add_up(fused[side])
             by_layer.append(against_batch(final, fused[side][2], nodes, settings))
             by_view.append(against_batch(direct_sums[side], final, nodes, settings))
             by_view.append(
                 settings.similar_share * against_batch(similar_sums[side], final, nodes, settings)
             )
         return towers.plus(
-            layer_contrast=settings.layer_contrast * tf.add_n(by_layer),
-            view_contrast=settings.view_contrast * tf.add_n(by_view),
+            layer_contrast=settings.layer_contrast * add_up(by_layer),
+            view_contrast=settings.view_contrast * add_up(by_view),
         )

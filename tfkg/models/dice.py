@@ -6,7 +6,7 @@ from typing import Annotated
 import tensorflow as tf
 
 from tfkg.layers import bpr_loss, distance_correlation, dot
-from tfkg.layers.vectors import take
+from tfkg.layers.vectors import add_up, take
 from tfkg.models.core.presets import LogRange
 from tfkg.models.core.settings import setting
 from tfkg.models.core.step import Step
@@ -101,7 +101,7 @@ class DICE(Wrapper):
             settings.loss: self.main_loss(towers, step, self.example_weights(step)),
             "interest": weight * bpr_loss(interest, 0.0, more_popular),
             "conformity": weight * bpr_loss(conformity * (1 - 2 * more_popular), 0.0),
-            "discrepancy": settings.discrepancy * tf.add_n(correlations),
+            "discrepancy": settings.discrepancy * add_up(correlations),
             **towers.losses,
         }
 

@@ -7,7 +7,7 @@ import pandas as pd
 import tensorflow as tf
 
 from tfkg.layers import MLP, Noise
-from tfkg.layers.vectors import take
+from tfkg.layers.vectors import add_up, take
 from tfkg.models.core.phases import Phase
 from tfkg.models.core.presets import LogRange
 from tfkg.models.core.settings import LearningRate, Temperature, TwoTowerSettings, setting
@@ -83,7 +83,7 @@ class FairGo(TwoTower):
             variable.assign(values / (values.std() or 1))
 
     def filtered(self, vectors: tf.Tensor) -> tf.Tensor:
-        return tf.add_n([each(vectors) for each in self.filters]) / len(self.filters)
+        return add_up([each(vectors) for each in self.filters]) / len(self.filters)
 
     def _detection_loss(self, items: tf.Tensor, noise: Noise) -> tf.Tensor:
         """How badly attributes are read from some users' vectors, and from their items'."""
@@ -100,7 +100,7 @@ class FairGo(TwoTower):
             for n, discriminator in enumerate(self.discriminators)
             for view, weight in ((own, 1.0), (summaries, 0.5))
         ]
-        return tf.reduce_mean(tf.add_n(losses))
+        return tf.reduce_mean(add_up(losses))
 
     def encode(self, step: Step) -> Towers:
         items = self.filtered(tf.convert_to_tensor(self.item_vectors))

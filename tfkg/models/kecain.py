@@ -9,7 +9,7 @@ from pydantic import model_validator
 from scipy import sparse
 
 from tfkg.layers import CategoryWeighting, CausalHead, Intents, cluster_items, unit
-from tfkg.layers.vectors import take
+from tfkg.layers.vectors import add_up, take
 from tfkg.models.core.causal import BranchWeight, C, c_dial, gated
 from tfkg.models.core.presets import LogRange
 from tfkg.models.core.settings import Temperature, setting
@@ -128,7 +128,7 @@ class KeCAIN(KGIN):
             user_layers.append(users)
             item_layers.append(items)
         return Towers(
-            tf.add_n(user_layers), take(tf.add_n(item_layers), step.items), self.independence()
+            add_up(user_layers), take(add_up(item_layers), step.items), self.independence()
         )
 
     def towers(self, step: Step) -> Towers:
@@ -137,7 +137,7 @@ class KeCAIN(KGIN):
         towers = self.scaled(self.penalised(raw, step))
         if not self.head:
             return towers
-        graph_part = take(tf.add_n(hops[1:]), step.items)
+        graph_part = take(add_up(hops[1:]), step.items)
         features = {
             "user": raw.users,
             "item": raw.items,

@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfkg.layers import MLP, Noise, RelationalEdges, bpr_loss, dot, light_propagation, unit
-from tfkg.layers.vectors import take
+from tfkg.layers.vectors import add_up, take
 from tfkg.models.core.contrast import ContrastSettings, ContrastWeight, against_all, anchors
 from tfkg.models.core.graph_task import GraphTask, GraphTaskSettings
 from tfkg.models.core.presets import LogRange
@@ -100,7 +100,7 @@ class KGCL(GraphTask, TwoTower):
         sides = light_propagation(
             matrix, self.users.vectors, self.graph_items(kept, noise), self.settings.layers
         )
-        return [tf.add_n(layers) for layers in sides]
+        return [add_up(layers) for layers in sides]
 
     def refresh(self, epoch: int) -> None:
         rng = np.random.default_rng([self.seed, epoch])
@@ -124,7 +124,7 @@ class KGCL(GraphTask, TwoTower):
             against_all(first, second, nodes, step, settings)
             for first, second, nodes in zip(*views, anchors(step, settings), strict=True)
         ]
-        return towers.plus(contrast=settings.contrast * tf.add_n(terms))
+        return towers.plus(contrast=settings.contrast * add_up(terms))
 
     def task_triples(self) -> np.ndarray:
         return self.data.graph.with_inverses

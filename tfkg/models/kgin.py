@@ -5,7 +5,7 @@ from typing import Annotated
 import tensorflow as tf
 
 from tfkg.layers import Intents, RelationalPropagation, unit
-from tfkg.layers.vectors import take
+from tfkg.layers.vectors import add_up, take
 from tfkg.models.core.settings import (
     EdgeDropout,
     HistorySettings,
@@ -104,4 +104,4 @@ class KGIN(TwoTower):
         for hop in pooled:
             users = self.through_intents(hop, users, step)
             layers.append(users)
-        return Towers(tf.add_n(layers), take(tf.add_n(hops), step.items), self.independence())
+        return Towers(add_up(layers), take(add_up(hops), step.items), self.independence())

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tfkg.layers import MLP, Noise, RelationalEdges, bce_loss, dot, unit
 from tfkg.layers.noise import best_half
-from tfkg.layers.vectors import take
+from tfkg.layers.vectors import add_up, take
 from tfkg.models.core.contrast import ContrastTemperature, ContrastWeight
 from tfkg.models.core.presets import LogRange
 from tfkg.models.core.settings import (
@@ -106,7 +106,7 @@ class KGRec(TwoTower):
         kept = readable = noise.thin(edges.ones(), settings.edge_dropout)
         logits = self._logits(self.entities.vectors)
         if step.examples:
-            shares = edges.softmax(tf.stop_gradient(tf.add_n(logits)) / HEADS, kept)
+            shares = edges.softmax(tf.stop_gradient(add_up(logits)) / HEADS, kept)
             rationale = shares * tf.gather(edges.row_sums(kept), edges.rows)
             noisy = rationale + noise.gumbel(rationale)
             count = min(settings.masked_edges, -(-len(edges) // 20))
@@ -116,17 +116,17 @@ class KGRec(TwoTower):
             )
             readable = tf.tensor_scatter_nd_update(kept, hidden[:, None], tf.zeros(2 * count))
         hops = self._hops(readable, noise, logits)
-        history, entities = self.interactions.matrix(visible, step.users), tf.add_n(hops)
+        history, entities = self.interactions.matrix(visible, step.users), add_up(hops)
         pooled = [
             unit(noise.thin(history @ hop[:n_items], settings.message_dropout)) for hop in hops[:-1]
         ]
-        towers = Towers(self.users(step.users) + tf.add_n(pooled), take(entities, step.items))
+        towers = Towers(self.users(step.users) + add_up(pooled), take(entities, step.items))
         if not step.examples:
             return towers
 
         heads, relations, tails = tf.unstack(tf.gather(self._triples, hidden), axis=1)
         fits = dot(take(entities, heads), self.relations(relations) * take(entities, tails))
-        graph_view = tf.add_n(self._hops(best_half(noisy, kept), noise, None))[:n_items]
+        graph_view = add_up(self._hops(best_half(noisy, kept), noise, None))[:n_items]
         contrast = self._contrast(
             graph_view, self._interaction_view(rationale, kept, visible, noise), noise
         )
@@ -144,7 +144,7 @@ class KGRec(TwoTower):
             for sums in (graph.row_sums, graph.column_sums)
         ]
         scores = (
-            tf.gather(tf.add_n(means) / 2, edges.columns)
+            tf.gather(add_up(means) / 2, edges.columns)
             + noise.gumbel(visible)
             + noise.gumbel(visible)
         )
@@ -153,7 +153,7 @@ class KGRec(TwoTower):
         for _ in range(self.settings.layers):
             users, heard = unit(matrix @ items[-1]), unit(matrix.T @ users)
             items.append(heard)
-        return tf.add_n(items)
+        return add_up(items)
 
     def _contrast(self, first: tf.Tensor, second: tf.Tensor, noise: Noise) -> tf.Tensor:
         a, b = (

@@ -3,7 +3,7 @@
 import tensorflow as tf
 
 from tfkg.layers import SparseMatrix, light_propagation
-from tfkg.layers.vectors import take
+from tfkg.layers.vectors import add_up, take
 from tfkg.models.core.settings import HistorySettings, Layers, TwoTowerSettings
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import Towers, TwoTower
@@ -40,8 +40,8 @@ class LightGCN(TwoTower):
     def averaged(self, users: list[tf.Tensor], items: list[tf.Tensor], step: Step) -> Towers:
         """The mean of each side's layers, with L2 on layer 0."""
         return Towers(
-            take(tf.add_n(users), step.users) / len(users),
-            take(tf.add_n(items), step.items) / len(items),
+            take(add_up(users), step.users) / len(users),
+            take(add_up(items), step.items) / len(items),
             self.l2(self.users(step.users), self.items(step.items), step),
         )
 

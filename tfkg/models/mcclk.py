@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tfkg.layers import MLP, Noise, RelationalEdges, dot, info_nce, light_propagation, unit
 from tfkg.layers.attention import weighted_sum
-from tfkg.layers.vectors import take
+from tfkg.layers.vectors import add_up, take
 from tfkg.models.core.contrast import (
     ContrastSettings,
     ContrastTemperature,
@@ -100,7 +100,7 @@ class MCCLK(TwoTower):
 
     def prepare(self) -> None:
         hops, graphs = self.item_hops(Noise()), []
-        for vectors in (hops[0], tf.add_n(hops)):
+        for vectors in (hops[0], add_up(hops)):
             items, cosines = nearest_by_dot(unit(vectors).numpy(), self.similar.shape[1] // 2)
             roots = np.sqrt(np.maximum(cosines.sum(axis=1), 1e-6))
             graphs.append((items, cosines / roots[:, None] / roots[items] / 2))
@@ -123,14 +123,14 @@ class MCCLK(TwoTower):
                 unit(step.noise.thin((history @ items) * gates, settings.message_dropout))
             )
         structural_users, structural = (
-            tf.add_n(user_hops) / len(hops),
-            take(tf.add_n(hops), step.items) / len(hops),
+            add_up(user_hops) / len(hops),
+            take(add_up(hops), step.items) / len(hops),
         )
 
         adjacency = edges.matrix(edges.symmetric_normalised(visible))
         sides = light_propagation(adjacency, self.users.vectors, hops[0], settings.layers)
         users, items = (
-            take(tf.add_n(layers), rows) / len(layers)
+            take(add_up(layers), rows) / len(layers)
             for layers, rows in zip(sides, (step.users, step.items), strict=True)
         )
         neighbours = take(hops[0], tf.gather(self.similar, step.items))
@@ -155,7 +155,7 @@ class MCCLK(TwoTower):
         ]
         return towers.plus(
             local_contrast=settings.local_contrast * local,
-            global_contrast=settings.global_contrast * tf.add_n(both_ways) / 2,
+            global_contrast=settings.global_contrast * add_up(both_ways) / 2,
         )
 
     def _contrast(self, n: int, first: tf.Tensor, second: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:

@@ -5,7 +5,7 @@ from typing import Annotated
 import tensorflow as tf
 
 from tfkg.layers import info_nce, kmeans, light_propagation
-from tfkg.layers.vectors import take
+from tfkg.layers.vectors import add_up, take
 from tfkg.models.core.contrast import ContrastSettings, ContrastWeight, against_all, anchors
 from tfkg.models.core.presets import LogRange
 from tfkg.models.core.settings import setting
@@ -104,5 +104,5 @@ class NCL(LightGCN):
             )
         return towers.plus(
             structure=settings.structure * (structure[0] + settings.item_share * structure[1]),
-            prototype=settings.prototype * tf.add_n(prototype),
+            prototype=settings.prototype * add_up(prototype),
         )

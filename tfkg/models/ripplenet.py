@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tfkg.layers import MLP, EmbeddingTable, dot
 from tfkg.layers.attention import masked_softmax
-from tfkg.layers.vectors import distinct_pairs, take
+from tfkg.layers.vectors import add_up, distinct_pairs, take
 from tfkg.models.core.graph_task import KGWeight
 from tfkg.models.core.pairwise import Pairwise, Side
 from tfkg.models.core.presets import LogRange, by_data
@@ -101,7 +101,7 @@ class RippleNet(Pairwise):
             weights = masked_softmax(logits, users[f"mask{hop}"][:, :, None])
             responses.append(tf.matmul(weights, users[f"values{hop}"]))
             query = self.update(query + responses[-1])
-        return tf.linalg.matrix_transpose(dot(query, tf.add_n(responses)))
+        return tf.linalg.matrix_transpose(dot(query, add_up(responses)))
 
     def extra_losses(self, users: Side, step: Step) -> dict[str, tf.Tensor]:
         fits, squares = [], []
@@ -113,5 +113,5 @@ class RippleNet(Pairwise):
                     tf.reduce_sum((dot(keys, keys) + dot(values, values)) * mask, axis=1)
                 )
             )
-        terms = {"graph": -self.settings.kg_weight * tf.add_n(fits)}
-        return terms | ({"l2": self.settings.l2 * tf.add_n(squares)} if self.settings.l2 else {})
+        terms = {"graph": -self.settings.kg_weight * add_up(fits)}
+        return terms | ({"l2": self.settings.l2 * add_up(squares)} if self.settings.l2 else {})

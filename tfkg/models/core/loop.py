@@ -11,8 +11,9 @@ from tfkg import pipelines
 from tfkg.data import TrainingData
 from tfkg.errors import TfkgError
 from tfkg.layers import l2_loss
+from tfkg.layers.vectors import add_up
 from tfkg.models.core.phases import Phase, PhaseRunner, descend
-from tfkg.models.core.settings import GradientSettings
+from tfkg.models.core.settings import SHARED_NEGATIVES, GradientSettings
 from tfkg.models.core.step import Step
 from tfkg.pipelines.batches import Negatives
 from tfkg.pipelines.epochs import Batch
@@ -89,7 +90,7 @@ class TrainingLoop(tfrs.Model):
 
     @property
     def n_shared_negatives(self) -> int:
-        return int(self.settings.negatives)
+        return int(self.settings.negatives or SHARED_NEGATIVES)
 
     def negatives(self) -> Negatives:
         if self.settings.loss == "softmax":
@@ -161,7 +162,7 @@ class TrainingLoop(tfrs.Model):
         n_rows = max(len(self.data.positives), MIN_ROWS_FOR_PRIOR)
         if decay := self.settings.weight_decay + self.settings.prior / n_rows:
             terms["decay"] = decay * l2_loss(*self.main_variables)
-        total = tf.add_n(list(terms.values()))
+        total = add_up(list(terms.values()))
         for name, value in (terms | {"loss": total}).items():
             if name not in self._term_means:
                 with tf.init_scope():

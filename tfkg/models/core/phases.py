@@ -30,9 +30,15 @@ def descend(
     optimizer: Any, loss: Callable[[], tf.Tensor], variables: Sequence[tf.Variable]
 ) -> tf.Tensor:
     """One gradient step on those of the variables that the loss depends on."""
-    with tf.GradientTape() as tape:
-        value = loss()
-    pairs = zip(tape.gradient(value, variables), variables, strict=True)
+    if tf.executing_eagerly():
+        with tf.GradientTape() as tape:
+            value = loss()
+        gradients = tape.gradient(value, variables)
+    else:
+        # Summed two at a time, for the reason that `add_up` gives. A tape cannot be told to.
+        value, pairwise = loss(), tf.AggregationMethod.EXPERIMENTAL_TREE
+        gradients = tf.gradients(value, list(variables), aggregation_method=pairwise)
+    pairs = zip(gradients, variables, strict=True)
     optimizer.apply_gradients([pair for pair in pairs if pair[0] is not None])
     return value
 

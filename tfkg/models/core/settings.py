@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from tfkg.errors import TfkgError, unknown
 
+SHARED_NEGATIVES = 1024
+
 
 def setting(description: str, **bounds: Any) -> Any:
     """Describes and bounds a setting, inside `Annotated`."""
@@ -17,7 +19,9 @@ def setting(description: str, **bounds: Any) -> Any:
 Dim = Annotated[int, setting("Width of the vectors.", ge=1, le=4096)]
 Layers = Annotated[int, setting("Hops of propagation.", ge=1, le=16)]
 Loss = Annotated[Literal["bpr", "bce", "softmax"], setting("The objective.")]
-Negatives = Annotated[int, setting("Items sampled per step for the softmax loss.", ge=1)]
+Negatives = Annotated[
+    int | None, setting("Items sampled per step for the softmax loss; with none, by cost.", ge=1)
+]
 Temperature = Annotated[
     float | None, setting("Scores are cosines divided by this; with none, dot products.", gt=0)
 ]
@@ -82,7 +86,7 @@ class GradientSettings(Settings):
 
     dim: Dim = 64
     loss: Loss = "softmax"
-    negatives: Negatives = 1024
+    negatives: Negatives = SHARED_NEGATIVES
     negative_rows: Annotated[
         Literal["auto", "given", "fresh"],
         setting(
@@ -114,10 +118,7 @@ class TwoTowerSettings(GradientSettings):
 
 class PairwiseSettings(GradientSettings):
     dim: Dim = 32
-    negatives: Annotated[
-        int | None,
-        setting("Items sampled per step for the softmax loss; with none, by cost.", ge=1),
-    ] = None
+    negatives: Negatives = None
     init_stddev: InitStddev = 0.1
     prior: Prior = 10.0
 

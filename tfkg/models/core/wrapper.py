@@ -8,6 +8,7 @@ import tensorflow as tf
 from pydantic import BeforeValidator
 
 from tfkg.errors import TfkgError
+from tfkg.layers.vectors import add_up
 from tfkg.models.core.phases import Phase
 from tfkg.models.core.settings import GradientSettings, Settings, setting
 from tfkg.models.core.step import Step
@@ -100,4 +101,4 @@ class Wrapper(TwoTower):
 
 def summed(*losses: Mapping[str, tf.Tensor]) -> dict[str, tf.Tensor]:
     """Adds up the terms that copies of one model have in common."""
-    return {name: tf.add_n([terms[name] for terms in losses]) for name in losses[0]}
+    return {name: add_up([terms[name] for terms in losses]) for name in losses[0]}

@@ -24,7 +24,8 @@ def test_example_runs(code, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         text = (page.parent / (target or page.name)).read_text()
         headings = re.findall(r"^#+ (.*)", text.replace("`", "").lower(), re.MULTILINE)
         assert not anchor or anchor in [heading.replace(" ", "-") for heading in headings]

@@ -34,7 +34,7 @@ class Bar:
         self._label = label
         self._progress = Progress(
             TextColumn("{task.description}", markup=False),
-            BarColumn(bar_width=20),
+            BarColumn(bar_width=10),
             TaskProgressColumn(),
             TimeRemainingColumn(),
             TextColumn("{task.fields[status]}", markup=False),

@@ -53,9 +53,9 @@ class Reporting(tf.keras.callbacks.Callback):
         self._progress.history.append(
             {"epoch": epoch + 1, "seconds": time.perf_counter() - self._started, **row}
         )
-        status = f"epoch {epoch + 1}, loss {row['loss']:.4f}"
+        status = f"epoch {epoch + 1}, loss {row['loss']:.3f}"
         if (score := row.get(f"val_{self._monitor}")) is not None:
-            status += f", validation {self._monitor} {score:.4f}"
+            status += f", val {self._monitor} {score:.4f}"
         self._bar.set_status(status)
 
     def on_train_end(self, logs: object = None) -> None:

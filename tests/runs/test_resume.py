@@ -108,7 +108,8 @@ def test_training_that_is_killed_at_random_moments_loses_nothing():
         process = started("-m", "tfkg", *COMMAND.split(), until_one_more=sign_of_life)
         time.sleep(moments.uniform(0, 0.9))
         process.send_signal(stop)
-        assert "Traceback" not in process.communicate()[1]
+        messages = process.communicate()[1]
+        assert process.returncode in (0, 130, -signal.SIGKILL), messages
         assert len(tfkg.load_run("run").recommend("user1")) == 10
         sign_of_life = "run/logs/*/*"
     assert_same(train(out="run", resume=True, **LONG), train(**LONG))

@@ -37,9 +37,12 @@ class KnowledgeAttention(Layer):
         self, entities: tf.Tensor, relations: tf.Tensor, triples: tf.Tensor, mask: tf.Tensor
     ) -> tf.Tensor:
         """Each triple's weight in its set."""
+        return masked_softmax(self.logits(entities, relations, triples), mask)
+
+    def logits(self, entities: tf.Tensor, relations: tf.Tensor, triples: tf.Tensor) -> tf.Tensor:
         heads, relation_ids, places = distinct_pairs(triples[..., 0], triples[..., 1])
         features = tf.concat([take(entities, heads), take(relations, relation_ids)], axis=1)
-        return masked_softmax(take(self.network(features)[:, 0], places), mask)
+        return take(self.network(features)[:, 0], places)
 
     def call(
         self, entities: tf.Tensor, relations: tf.Tensor, triples: tf.Tensor, mask: tf.Tensor
@@ -51,3 +54,7 @@ class KnowledgeAttention(Layer):
 def weighted_sum(weights: tf.Tensor, vectors: tf.Tensor) -> tf.Tensor:
     """[..., M] and [..., M, d] to [..., d]."""
     return tf.matmul(weights[..., None, :], vectors)[..., 0, :]
+
+
+def masked_mean(mask: tf.Tensor, vectors: tf.Tensor) -> tf.Tensor:
+    return weighted_sum(masked_softmax(mask, mask), vectors)

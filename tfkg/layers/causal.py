@@ -59,7 +59,7 @@ class CausalHead(Layer):
     ) -> tuple[tf.Tensor, tf.Tensor, dict[str, tf.Tensor]]:
         logits = {name: branch(features[name]) for name, branch in self.branches.items()}
         if counterfactual:
-            users = tf.concat([users, -tf.ones_like(users[:, :1]) * self.c], axis=1)
+            users = self._with_reference(users)
             items = tf.concat([items, tf.ones_like(items[:, :1])], axis=1)
         for name, values in logits.items():
             if name == USER_BRANCH:
@@ -67,3 +67,13 @@ class CausalHead(Layer):
             else:
                 items *= tf.sigmoid(values)
         return users, items, {name: values[:, 0] for name, values in logits.items()}
+
+    def counterfactual_users(self, users: tf.Tensor, features: tf.Tensor) -> tf.Tensor:
+        """The user vectors alone of a counterfactual call."""
+        users = self._with_reference(users)
+        if USER_BRANCH in self.branches:
+            users *= tf.sigmoid(self.branches[USER_BRANCH](features))
+        return users
+
+    def _with_reference(self, users: tf.Tensor) -> tf.Tensor:
+        return tf.concat([users, -tf.ones_like(users[:, :1]) * self.c], axis=1)

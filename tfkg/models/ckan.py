@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfkg.layers import KnowledgeAttention
-from tfkg.layers.attention import masked_softmax, weighted_sum
+from tfkg.layers.attention import masked_mean
 from tfkg.models.core.presets import by_data
 from tfkg.models.core.samples import TripleSets
 from tfkg.models.core.settings import (
@@ -103,9 +103,7 @@ class CKAN(TwoTower):
         return tf.unstack(hops, self.settings.hops, axis=1)
 
     def _mean_head(self, triples: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-        return weighted_sum(
-            masked_softmax(mask[:, 0], mask[:, 0]), self.entities(triples[:, 0, :, 0])
-        )
+        return masked_mean(mask[:, 0], self.entities(triples[:, 0, :, 0]))
 
     def encode(self, step: Step) -> Towers:
         visible = self.visible(step)

@@ -7,6 +7,7 @@ import tensorflow as tf
 from scipy.linalg import lapack
 
 from tfkg.errors import TfkgError
+from tfkg.models.core.history import Histories
 from tfkg.models.core.item_item import ItemItem
 from tfkg.models.core.presets import LogRange
 from tfkg.models.core.settings import Settings, setting
@@ -61,5 +62,5 @@ class EASE(ItemItem):
         for rows in blocks:
             self.matrix[rows].assign((triangle[rows] + triangle.T[rows]) / -diagonal)
 
-    def sum_rows(self, owners: tf.Tensor, items: tf.Tensor, n_owners: tf.Tensor) -> tf.Tensor:
-        return tf.sparse.segment_sum(self.matrix, items, owners, num_segments=n_owners)
+    def sum_rows(self, histories: Histories) -> tf.Tensor:
+        return histories.sum(self.matrix)

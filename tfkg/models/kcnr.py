@@ -2,15 +2,17 @@
 
 from typing import Annotated, get_args
 
+import numpy as np
 import tensorflow as tf
 
 from tfkg.layers import CrossCompress, KnowledgeAttention, NeighbourAggregation, TailPredictor, dot
 from tfkg.layers.aggregators import AggregatorKind
-from tfkg.layers.attention import masked_softmax, weighted_sum
+from tfkg.layers.attention import masked_mean
 from tfkg.models.core.graph_task import GraphTask, GraphTaskSettings
-from tfkg.models.core.pairwise import Pairwise, Side
+from tfkg.models.core.history import Histories, HistoryEncoder, fold_in
+from tfkg.models.core.pairwise import PairScorer, Pairwise
 from tfkg.models.core.presets import LogRange, by_data
-from tfkg.models.core.samples import NeighbourTable, TripleSets
+from tfkg.models.core.samples import NeighbourTable, TripleSets, whole_sets
 from tfkg.models.core.settings import (
     Averaging,
     Depth,
@@ -23,7 +25,7 @@ from tfkg.models.core.settings import (
     SetSize,
     setting,
 )
-from tfkg.models.core.step import Step
+from tfkg.models.core.step import Side, Step
 from tfkg.models.kgcn import Aggregator
 from tfkg.models.mkr import CrossLayers, Residual
 
@@ -133,9 +135,37 @@ class KCNR(GraphTask, Pairwise):
             if self.settings.attention:
                 sets = self.attention(entities, relations, triples, mask)
             else:
-                sets = weighted_sum(masked_softmax(mask, mask), self.entities(triples[..., 2]))
+                sets = masked_mean(mask, self.entities(triples[..., 2]))
             users += history @ entities[: self.data.n_items] + tf.reduce_sum(sets, axis=1)
         return {"vector": users, "tastes": tastes}
+
+    def triple_weights(self, triples: np.ndarray) -> np.ndarray:
+        """Each triple's attention, before it is divided by its set's sum."""
+        if not self.settings.attention:
+            return np.ones(len(triples), np.float32)
+        return np.exp(self.attention.logits(self.entities.vectors, self.relations.vectors, triples))
+
+    def history_encoder(self, scorer: PairScorer) -> HistoryEncoder:
+        """`user_side`, over all of a history's triples, with the free vector folded in."""
+        settings, data, entities = self.settings, self.data, self.entities.vectors.numpy()
+        tables = fold_in(data, {"free": self.users.vectors.numpy()}).tables
+        if settings.user_layer:
+            triples = data.graph.with_inverses
+            sets = whole_sets(
+                triples, self.triple_weights(triples), entities, data.n_items, settings.hops
+            )
+            tables |= {"own": tf.constant(entities[: data.n_items]), "sets": tf.constant(sets)}
+
+        def encode(tables: Side, histories: Histories) -> Side:
+            users = histories.mean(tables["free"])
+            tastes = tf.matmul(users, self.relations.vectors, transpose_b=True)
+            if settings.user_layer:
+                sums = histories.sum(tables["sets"])
+                sets = tf.math.divide_no_nan(sums[..., :-1], sums[..., -1:])
+                users += histories.mean(tables["own"]) + tf.reduce_sum(sets, axis=1)
+            return {"vector": users, "tastes": tastes}
+
+        return HistoryEncoder(tables, encode)
 
     def complemented(self, items: tf.Tensor, tastes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Eqs. 14 to 27: the item and entity vectors [G, N, B or 1, d] after the last unit."""

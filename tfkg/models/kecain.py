@@ -11,6 +11,7 @@ from scipy import sparse
 from tfkg.layers import CategoryWeighting, CausalHead, Intents, cluster_items, unit
 from tfkg.layers.vectors import add_up, take
 from tfkg.models.core.causal import BranchWeight, C, c_dial, gated
+from tfkg.models.core.history import Histories
 from tfkg.models.core.presets import LogRange
 from tfkg.models.core.settings import Temperature, setting
 from tfkg.models.core.step import Step
@@ -103,37 +104,33 @@ class KeCAIN(KGIN):
             )
         self.weighting.assign(categories)
 
-    def encode(self, step: Step) -> Towers:
-        return self._both_paths(self.item_hops(step), step)
-
-    def _both_paths(self, hops: list[tf.Tensor], step: Step) -> Towers:
-        """In each layer, adds the category path's vectors to the intent path's."""
+    def item_layers(
+        self, hops: list[tf.Tensor], visible: tf.Tensor
+    ) -> tuple[list[tf.Tensor], list[tf.Tensor]]:
+        """The category path, which adds to the intent path on both sides."""
         if not self.weighting:
-            return self.intent_path(hops, step)
-        visible = self.visible(step)
-        history = self.interactions.matrix(visible, rows=step.users)
+            return hops, []
         weighted = self.interactions.matrix(self.weighting(visible))
-        items = hops[0]
-        by_category = unit(weighted @ items)
-        senders = self.users.vectors if self.users else by_category
-        users = take(senders, step.users)
-        user_layers, item_layers = [users] if self.users else [], [items]
+        items, by_category = hops[:1], []
         for n, hop in enumerate(hops[1:]):
-            if n:
-                senders, by_category = by_category, unit(weighted @ items)
-            users = self.through_intents(history @ items, users, step) + take(
-                by_category, step.users
-            )
-            items = hop + unit(weighted.T @ senders)
-            user_layers.append(users)
-            item_layers.append(items)
-        return Towers(
-            add_up(user_layers), take(add_up(item_layers), step.items), self.independence()
-        )
+            by_category.append(unit(weighted @ items[-1]))
+            senders = self.users.vectors if self.users and not n else by_category[max(n - 1, 0)]
+            items.append(hop + unit(weighted.T @ senders))
+        return items, by_category
+
+    def history_extras(self, items: list[tf.Tensor], histories: Histories) -> list[tf.Tensor]:
+        if not self.weighting:
+            return []
+        weights = histories.counts_alike(self.weighting.categories)
+        return [unit(histories.sum(layer, weights)) for layer in items]
+
+    def finished(self, users: tf.Tensor) -> tf.Tensor:
+        scaled = self.scaled_users(users)
+        return self.head.counterfactual_users(scaled, users) if self.head else scaled
 
     def towers(self, step: Step) -> Towers:
-        hops = self.item_hops(step)
-        raw = self._both_paths(hops, step)
+        hops = self.item_hops(step.noise)
+        raw = self.from_hops(hops, step)
         towers = self.scaled(self.penalised(raw, step))
         if not self.head:
             return towers

@@ -7,11 +7,11 @@ import tensorflow as tf
 
 from tfkg.layers import NeighbourAggregation, dot
 from tfkg.layers.aggregators import AggregatorKind
-from tfkg.models.core.pairwise import Pairwise, Side
+from tfkg.models.core.pairwise import Pairwise
 from tfkg.models.core.presets import by_data
 from tfkg.models.core.samples import NeighbourTable
 from tfkg.models.core.settings import Depth, Neighbours, PairwiseSettings, Resample, setting
-from tfkg.models.core.step import Step
+from tfkg.models.core.step import Side, Step
 
 Aggregator = Annotated[AggregatorKind, setting("How a node joins its neighbourhood.")]
 

@@ -1,11 +1,14 @@
 """KGIN."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import tensorflow as tf
 
-from tfkg.layers import Intents, RelationalPropagation, unit
+from tfkg.evaluation import VectorScorer
+from tfkg.layers import Intents, Noise, RelationalPropagation, unit
 from tfkg.layers.vectors import add_up, take
+from tfkg.models.core.history import Histories, HistoryEncoder, fold_in
 from tfkg.models.core.settings import (
     EdgeDropout,
     HistorySettings,
@@ -14,7 +17,7 @@ from tfkg.models.core.settings import (
     TwoTowerSettings,
     setting,
 )
-from tfkg.models.core.step import Step
+from tfkg.models.core.step import Side, Step
 from tfkg.models.core.two_tower import Towers, TwoTower
 
 
@@ -78,30 +81,80 @@ class KGIN(TwoTower):
             seed=self.next_seed(),
         )
 
-    def item_hops(self, step: Step) -> list[tf.Tensor]:
+    def item_hops(self, noise: Noise) -> list[tf.Tensor]:
         """Every item's vector at hop 0, and after each hop over the graph."""
         entities = self.entities.vectors
-        hops = self.propagation(entities, self.relations.vectors, noise=step.noise)
+        hops = self.propagation(entities, self.relations.vectors, noise=noise)
         return [entities[: self.data.n_items], *hops]
 
-    def through_intents(self, pooled: tf.Tensor, users: tf.Tensor, step: Step) -> tf.Tensor:
-        """One hop for users: their pooled items, gated by the intents that `users` attend to."""
-        gated = pooled * self.intents(users, self.relations.vectors)
-        return unit(step.noise.thin(gated, self.settings.message_dropout))
+    def user_layers(
+        self,
+        pooled: list[tf.Tensor],
+        free: tf.Tensor | None,
+        noise: Noise,
+        extras: Sequence[tf.Tensor] = (),
+    ) -> list[tf.Tensor]:
+        """Layer 0, then each hop's pooled items, gated by the intents of the layer before.
+
+        Args:
+            extras: for each hop, vectors to add to its result.
+        """
+        layers = [free if free is not None else extras[0] if extras else unit(pooled[0])]
+        for n, items in enumerate(pooled):
+            gated = items * self.intents(layers[-1], self.relations.vectors)
+            users = unit(noise.thin(gated, self.settings.message_dropout))
+            layers.append(users + extras[n] if extras else users)
+        return layers
+
+    def summed(self, user_layers: list[tf.Tensor]) -> tf.Tensor:
+        """Without free vectors, layer 0 only picks the first hop's intents."""
+        return add_up(user_layers if self.users else user_layers[1:])
+
+    def item_layers(
+        self, hops: list[tf.Tensor], visible: tf.Tensor
+    ) -> tuple[list[tf.Tensor], list[tf.Tensor]]:
+        """Each layer of every item, and any `extras` for `user_layers`, of every user."""
+        return hops, []
 
     def independence(self) -> dict[str, tf.Tensor]:
         loss = self.intents.independence_loss(self.relations.vectors)
         return {"independence": self.settings.independence * loss}
 
     def encode(self, step: Step) -> Towers:
-        return self.intent_path(self.item_hops(step), step)
+        return self.from_hops(self.item_hops(step.noise), step)
 
-    def intent_path(self, hops: list[tf.Tensor], step: Step) -> Towers:
-        history = self.interactions.matrix(self.visible(step), rows=step.users)
-        pooled = [history @ items for items in hops[:-1]]
-        users = self.users(step.users) if self.users else unit(pooled[0])
-        layers = [users] if self.users else []
-        for hop in pooled:
-            users = self.through_intents(hop, users, step)
-            layers.append(users)
-        return Towers(add_up(layers), take(add_up(hops), step.items), self.independence())
+    def from_hops(self, hops: list[tf.Tensor], step: Step) -> Towers:
+        visible = self.visible(step)
+        history = self.interactions.matrix(visible, rows=step.users)
+        items, extras = self.item_layers(hops, visible)
+        users = self.user_layers(
+            [history @ layer for layer in items[:-1]],
+            self.users(step.users) if self.users else None,
+            step.noise,
+            [take(layer, step.users) for layer in extras],
+        )
+        return Towers(self.summed(users), take(add_up(items), step.items), self.independence())
+
+    def history_encoder(self, scorer: VectorScorer) -> HistoryEncoder:
+        items, _ = self.item_layers(self.item_hops(Noise()), self.interactions.ones())
+        tables = {f"layer{n}": layer for n, layer in enumerate(items[:-1])}
+        if self.users:
+            tables |= fold_in(self.data, {"free": self.users.vectors.numpy()}).tables
+
+        def encode(tables: Side, histories: Histories) -> Side:
+            return {"vector": self.finished(self.summed(self.history_layers(tables, histories)))}
+
+        return HistoryEncoder(tables, encode)
+
+    def history_layers(self, tables: Side, histories: Histories) -> list[tf.Tensor]:
+        items = [tables[f"layer{n}"] for n in range(self.settings.layers)]
+        free = histories.mean(tables["free"]) if self.users else None
+        pooled = [histories.sum(layer) for layer in items]
+        return self.user_layers(pooled, free, Noise(), self.history_extras(items, histories))
+
+    def history_extras(self, items: list[tf.Tensor], histories: Histories) -> list[tf.Tensor]:
+        return []
+
+    def finished(self, users: tf.Tensor) -> tf.Tensor:
+        """What `towers` makes of encoded users."""
+        return self.scaled_users(users)

@@ -6,10 +6,9 @@ import tensorflow as tf
 
 from tfkg.layers import bce_loss
 from tfkg.layers.vectors import take
-from tfkg.models.core.pairwise import Side
 from tfkg.models.core.presets import LogRange, by_data
 from tfkg.models.core.settings import Depth, Neighbours, setting
-from tfkg.models.core.step import Step
+from tfkg.models.core.step import Side, Step
 from tfkg.models.kgcn import KGCN, KGCNSettings
 from tfkg.pipelines.lookup import PairLabels
 

@@ -11,6 +11,7 @@ class Popular(TwoTower):
     """Ranks items by their number of training positives, for every user alike."""
 
     defaults = Settings
+    personal = False
 
     def encode(self, step: Step) -> Towers:
         counts = tf.constant(self.data.popularity[:, None], tf.float32)

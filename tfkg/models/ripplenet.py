@@ -2,13 +2,15 @@
 
 from typing import Annotated
 
+import numpy as np
 import tensorflow as tf
 
 from tfkg.layers import MLP, EmbeddingTable, dot
 from tfkg.layers.attention import masked_softmax
 from tfkg.layers.vectors import add_up, distinct_pairs, take
 from tfkg.models.core.graph_task import KGWeight
-from tfkg.models.core.pairwise import Pairwise, Side
+from tfkg.models.core.history import Histories, HistoryEncoder
+from tfkg.models.core.pairwise import PairScorer, Pairwise
 from tfkg.models.core.presets import LogRange, by_data
 from tfkg.models.core.samples import TripleSets
 from tfkg.models.core.settings import (
@@ -21,7 +23,7 @@ from tfkg.models.core.settings import (
     SetSize,
     setting,
 )
-from tfkg.models.core.step import Step
+from tfkg.models.core.step import Side, Step
 
 
 class RippleNetSettings(HistorySettings, PairwiseSettings):
@@ -77,6 +79,29 @@ class RippleNet(Pairwise):
     def user_side(self, step: Step) -> Side:
         triples, mask = self.sets(step.users, self.visible(step))
         return {"triples": triples, "mask": mask}
+
+    def history_encoder(self, scorer: PairScorer) -> HistoryEncoder:
+        """Each item has sets of its own, and a history's items take turns to fill a user's."""
+        data, size, items = self.data, self.settings.set_size, np.arange(self.data.n_items + 1)
+        graph = data.graph
+        sets = TripleSets(
+            graph.with_inverses, graph.n_entities, items[:-1], items, self.settings.hops, size
+        )
+        sets.resample(np.random.default_rng(self.seed))
+        triples, mask = (tf.experimental.numpy.swapaxes(each, 1, 2) for each in sets(items[:-1]))
+
+        def encode(tables: Side, histories: Histories) -> Side:
+            lengths, slots = histories.lengths[:, None], tf.range(size, dtype=tf.int64)
+            turns = tf.cumsum(lengths, exclusive=True) + slots * lengths // size
+            # An empty history at the end reads the padding.
+            owners = tf.gather(tf.pad(histories.items, [[0, 1]]), turns)
+            cells = tf.stack([owners, tf.broadcast_to(slots, tf.shape(owners))], axis=-1)
+            return {
+                name: tf.experimental.numpy.swapaxes(tf.gather_nd(table, cells), 1, 2)
+                for name, table in tables.items()
+            }
+
+        return HistoryEncoder({"triples": triples, "mask": mask}, encode)
 
     def expand_users(self, users: Side) -> Side:
         """Each hop's keys R_r h, values t and mask. A key is formed once per distinct (h, r)."""

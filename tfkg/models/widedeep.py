@@ -5,9 +5,9 @@ from typing import Annotated
 import tensorflow as tf
 
 from tfkg.layers import MLP, Edges, EmbeddingTable
-from tfkg.models.core.pairwise import Pairwise, Side
+from tfkg.models.core.pairwise import Pairwise
 from tfkg.models.core.settings import Loss, PairwiseSettings, Patience, Prior, setting
-from tfkg.models.core.step import Step
+from tfkg.models.core.step import Side, Step
 
 
 class WideDeepSettings(PairwiseSettings):

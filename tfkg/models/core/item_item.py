@@ -6,9 +6,10 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
-from tfkg.models.core.pairwise import Pairwise, Side
+from tfkg.models.core.history import Histories, HistoryEncoder
+from tfkg.models.core.pairwise import PairScorer, Pairwise
 from tfkg.models.core.settings import Settings, setting
-from tfkg.models.core.step import Step
+from tfkg.models.core.step import Side, Step
 
 
 class ItemItem(Pairwise):
@@ -22,8 +23,8 @@ class ItemItem(Pairwise):
         self.history_offsets = tf.Variable(pairs.offsets(self.data.n_users), trainable=False)
         self.history_items = tf.Variable(pairs.items.astype(np.int64), trainable=False)
 
-    def sum_rows(self, owners: tf.Tensor, items: tf.Tensor, n_owners: tf.Tensor) -> tf.Tensor:
-        """[n_owners, n_items]: each owner's sum of the weight rows of their `items`."""
+    def sum_rows(self, histories: Histories) -> tf.Tensor:
+        """[owners, n_items]: each owner's sum of the weight rows of their items."""
         raise NotImplementedError
 
     @property
@@ -47,10 +48,14 @@ class ItemItem(Pairwise):
         offsets = self.history_offsets
         spans = tf.ragged.range(tf.gather(offsets, users), tf.gather(offsets, users + 1))
         items = tf.gather(self.history_items, spans.flat_values)
-        return self.sum_rows(spans.value_rowids(), items, tf.size(users, tf.int64))
+        return self.sum_rows(Histories(spans.value_rowids(), items, tf.size(users, tf.int64)))
+
+    def history_encoder(self, scorer: PairScorer) -> HistoryEncoder:
+        return HistoryEncoder({}, lambda _, histories: {"row": self.sum_rows(histories)})
 
     def score_grid(self, users: Side, items: Side) -> tf.Tensor:
-        return tf.gather(tf.transpose(self._rows(users["id"])), items["id"])
+        rows = users["row"] if "row" in users else self._rows(users["id"])
+        return tf.gather(tf.transpose(rows), items["id"])
 
     def score_pairs(self, users: Side, items: Side) -> tf.Tensor:
         distinct, places = tf.unique(users["id"])
@@ -82,8 +87,8 @@ class NearestItems(ItemItem):
             table[filled] = values
             variable.assign(table)
 
-    def sum_rows(self, owners: tf.Tensor, items: tf.Tensor, n_owners: tf.Tensor) -> tf.Tensor:
-        n_items = self.data.n_items
+    def sum_rows(self, histories: Histories) -> tf.Tensor:
+        (owners, items, n_owners), n_items = histories, self.data.n_items
         cells = owners[:, None] * n_items + tf.gather(self.targets, items)
         sums = tf.math.unsorted_segment_sum(
             tf.gather(self.strengths, items), cells, n_owners * n_items

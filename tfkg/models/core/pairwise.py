@@ -10,13 +10,11 @@ import tensorflow as tf
 
 from tfkg.evaluation.scorers import FLOATS_PER_BLOCK, in_blocks
 from tfkg.layers.vectors import take
+from tfkg.models.core.history import HistoryEncoder, fold_in
 from tfkg.models.core.objective import objective
 from tfkg.models.core.recommender import Recommender
 from tfkg.models.core.settings import PairwiseSettings, Settings
-from tfkg.models.core.step import ID_SPEC, Step
-
-# Tensors with a row for each user, or for each item.
-Side = dict[str, tf.Tensor]
+from tfkg.models.core.step import ID_SPEC, Side, Step
 
 # Small enough that a chunk's intermediate values stay in the processor's cache.
 FLOATS_PER_CHUNK = 1 << 19
@@ -156,6 +154,11 @@ class Pairwise(Recommender):
                 tf.function(self.pairs_of, [*specs, ID_SPEC, ID_SPEC], autograph=False),
             )
         return PairScorer(self, users, items, *self._traced_scores)
+
+    def history_encoder(self, scorer: "PairScorer") -> HistoryEncoder | None:
+        if not all(values.dtype.is_floating for values in scorer.users.values()):
+            return None
+        return fold_in(self.data, {name: values.numpy() for name, values in scorer.users.items()})
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,7 @@ class Described:
         paper_by_data: further changes on the named data sets for which the source has its own.
         search_space: its own settings to tune, each with a tuple of choices or a `LogRange`.
         departures: where it differs from its source.
+        personal: whether scores depend on the user.
     """
 
     defaults: ClassVar[type[Settings]] = Settings
@@ -72,6 +73,7 @@ class Described:
     citation: ClassVar[str] = ""
     departures: ClassVar[str] = ""
     needs_graph: ClassVar[bool] = False
+    personal: ClassVar[bool] = True
     kind: ClassVar[str]
 
     @classmethod

@@ -12,6 +12,7 @@ from tfkg.data import TrainingData
 from tfkg.errors import TfkgError
 from tfkg.evaluation import Scorer
 from tfkg.layers import Edges, EmbeddingTable
+from tfkg.models.core.history import HistoryEncoder
 from tfkg.models.core.loop import TrainingLoop
 from tfkg.models.core.presets import Described
 from tfkg.models.core.samples import Sample
@@ -73,6 +74,10 @@ class Recommender(Described, TrainingLoop):
 
     def scorer(self) -> Scorer:
         """Scores from the weights as they are now."""
+        raise NotImplementedError
+
+    def history_encoder(self, scorer: Any) -> HistoryEncoder | None:
+        """How a new user is placed among the scorer's, if they can be."""
         raise NotImplementedError
 
     def users_within(self, n_pairs: int) -> int | None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import tensorflow as tf
+from scipy import sparse
 
 from tfkg.errors import TfkgError
 from tfkg.layers.base import Layer
@@ -93,3 +94,19 @@ class TripleSets(Sample):
         if visible is not None:
             mask *= tf.gather(visible, tf.maximum(origins, 0))
         return tf.gather(self._table, tf.gather(self.rows, owners)), mask
+
+
+def whole_sets(
+    triples: np.ndarray, weights: np.ndarray, entities: np.ndarray, n_items: int, hops: int
+) -> np.ndarray:
+    """[items, hops, d + 1]: the weighted sum of all tails at each hop, then of their weights.
+
+    Summed over a history and divided, it is what `TripleSets` tends to as its sets grow.
+    """
+    ends, shape = (triples[:, 0], triples[:, 2]), (len(entities),) * 2
+    links = sparse.csr_array((np.ones_like(weights), ends), shape)
+    tails = np.pad(entities, ((0, 0), (0, 1)), constant_values=1)
+    sums = [sparse.csr_array((weights, ends), shape) @ tails]
+    for _ in range(hops - 1):
+        sums.append(links @ sums[-1])
+    return np.stack([each[:n_items] for each in sums], axis=1)

@@ -11,6 +11,7 @@ from tfkg.evaluation import VectorScorer
 from tfkg.layers import dot, unit
 from tfkg.layers.losses import batch_mean
 from tfkg.layers.vectors import take
+from tfkg.models.core.history import HistoryEncoder, fold_in
 from tfkg.models.core.objective import objective
 from tfkg.models.core.recommender import Recommender
 from tfkg.models.core.settings import Settings, TwoTowerSettings
@@ -66,6 +67,9 @@ class TwoTower(Recommender):
             return towers
         return Towers(unit(towers.users) / temperature, unit(towers.items), towers.losses)
 
+    def scaled_users(self, users: tf.Tensor) -> tf.Tensor:
+        return self.scaled(Towers(users, users[:0])).users
+
     def l2(self, users: tf.Tensor, items: tf.Tensor, step: Step) -> dict[str, tf.Tensor]:
         """The batch mean of half the squared lengths of a user, a positive and a negative."""
         if not (examples := step.examples) or not getattr(self.settings, "l2", 0):
@@ -117,3 +121,6 @@ class TwoTower(Recommender):
         first_vectors, item_vectors = self._vectors(first, items)
         other_vectors = [self._vectors(block, items[:1])[0] for block in others]
         return VectorScorer(np.concatenate([first_vectors, *other_vectors]), item_vectors.numpy())
+
+    def history_encoder(self, scorer: VectorScorer) -> HistoryEncoder:
+        return fold_in(self.data, {"vector": scorer.users})

@@ -1,0 +1,103 @@
+"""What a model can show of its own workings, for one history and one item.
+
+Each entry is a list of rows, every one with a "label" and a "weight".
+"""
+
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfkg.data import TrainingData
+from tfkg.evaluation import Scorer, VectorScorer
+from tfkg.models.core.history import Histories
+from tfkg.models.core.recommender import Recommender
+from tfkg.models.core.step import Side
+from tfkg.models.kcnr import KCNR
+from tfkg.models.kecain import KeCAIN
+from tfkg.models.kgin import KGIN
+
+Rows = list[dict[str, Any]]
+RELATIONS_SHOWN, TRIPLES_SHOWN = 3, 5
+
+
+def insights(
+    model: Recommender,
+    scorer: Scorer,
+    tables: Side,
+    history: np.ndarray,
+    item: int,
+    score: float,
+    bias: float,
+) -> dict[str, Rows]:
+    """`tables` are the history encoder's, and `score` is the model's own, before the `bias`."""
+    histories, found = Histories.of(history[None]), {}
+    if isinstance(model, KGIN):
+        found["intents"] = _intents(model, intent_weights(model, tables, histories)[0])
+    if isinstance(model, KeCAIN) and model.head and isinstance(scorer, VectorScorer):
+        # The last dimension of an item's vector is the product of its gates.
+        gates = scorer.items[:, -1]
+        match = score * float(gates.mean() / max(gates[item], 1e-12))
+        found["score_parts"] = [
+            {"label": "match", "weight": match},
+            {"label": "popularity", "weight": score + bias - match},
+        ]
+    if isinstance(model, KCNR):
+        if model.settings.user_layer:
+            triples = model.data.graph.with_inverses
+            triples = triples[np.isin(triples[:, 0], history)]
+            weights = model.triple_weights(triples)
+            found["history_attention"] = _heaviest(model.data, triples, weights)
+        if model.settings.item_layer:
+            found["item_attention"] = _item_attention(model, histories.mean(tables["free"]), item)
+    return found
+
+
+def intent_weights(model: KGIN, tables: Side, histories: Histories) -> np.ndarray:
+    """[owners, intents]: beta, averaged over the layers."""
+    layers, relations = model.history_layers(tables, histories)[:-1], model.relations.vectors
+    return np.mean([model.intents.attention(users, relations) for users in layers], axis=0)
+
+
+def relation_shares(model: KGIN) -> np.ndarray:
+    """[intents, relations]: how each intent mixes them. An inverse counts with its relation."""
+    shares = tf.nn.softmax(model.intents.logits).numpy()
+    return shares.reshape(len(shares), 2, -1).sum(axis=1)
+
+
+def _intents(model: KGIN, weights: np.ndarray) -> Rows:
+    rows, names, shares = [], model.data.graph.relation_ids, relation_shares(model)
+    for intent in np.argsort(-weights, kind="stable").tolist():
+        best = np.argsort(-shares[intent], kind="stable")[:RELATIONS_SHOWN]
+        relations = dict(zip(names[best], shares[intent, best].tolist(), strict=True))
+        label = f"intent {intent + 1}: {', '.join(relations)}"
+        rows.append({"label": label, "weight": float(weights[intent]), "relations": relations})
+    return rows
+
+
+def _item_attention(model: KCNR, user: tf.Tensor, item: int) -> Rows:
+    (_, tails), (relations,) = model.neighbours.tree(tf.constant([[item]]), depth=1)
+    tastes = tf.matmul(model.relations.vectors, user, transpose_b=True)[None]
+    weights = model.aggregation.attention(relations, tastes).numpy().ravel()
+    triples = np.column_stack([np.full(len(weights), item), relations[0], tails[0]])
+    # An isolated item's only neighbour is itself, by a relation that the graph does not have.
+    real = triples[:, 1] < 2 * model.data.graph.n_relations
+    return _heaviest(model.data, triples[real], weights[real])
+
+
+def _heaviest(data: TrainingData, triples: np.ndarray, weights: np.ndarray) -> Rows:
+    """The triples with the largest shares of the weight, each the way round that the graph has."""
+    graph, rows = data.graph, []
+    triples, places = np.unique(triples, axis=0, return_inverse=True)
+    shares = np.bincount(places, weights) / max(weights.sum(), 1e-12)
+    for n in np.argsort(-shares, kind="stable")[:TRIPLES_SHOWN]:
+        inverse, relation = divmod(triples[n, 1], graph.n_relations)
+        ends, relation_id = triples[n, :: -2 if inverse else 2], graph.relation_ids[relation]
+        (head, tail), names = (
+            graph.entity_ids[ends],
+            [data.catalogue.name_of(e, graph) for e in ends],
+        )
+        triple = {"head": head, "relation": relation_id, "tail": tail}
+        label = f"{names[0]} -{relation_id}-> {names[1]}"
+        rows.append({"label": label, "weight": float(shares[n]), **triple})
+    return rows

@@ -7,10 +7,11 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: help install train test lint bench zoo
+.PHONY: help install train serve test lint bench zoo
 
 help:
 	@echo "make train MODEL=kecain [DATA=ml-100k] [ARGS=...]  train, evaluate and export"
+	@echo "make serve MODEL=kecain [ARGS=...]                 serve the latest export"
 	@echo "make test | lint | bench | zoo | install"
 
 install: $(INSTALLED)
@@ -23,6 +24,9 @@ $(INSTALLED): requirements.txt pyproject.toml
 
 train: $(INSTALLED)
 	@$(BIN)/tfkg train "$$MODEL" $(if $(DATA),--data "$$DATA") --export "saved_models/$$MODEL" $(ARGS)
+
+serve: $(INSTALLED)
+	@$(BIN)/tfkg serve "saved_models/$$MODEL" --tf-serving $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)

@@ -42,9 +42,9 @@ def python(*arguments, executable=sys.executable, check=True, **variables):
     return result
 
 
-def ask_each(exports, requests):
+def ask_each(exports, requests, client="session"):
     """Each export's answers to [signature, inputs] requests, from a process without tfkg."""
-    client = ROOT / "tests/serving/session_client.py"
+    client = ROOT / f"tests/serving/{client}_client.py"
     return json.loads(python(client, json.dumps(requests), *exports).stdout)
 
 

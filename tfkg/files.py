@@ -13,6 +13,7 @@ import numpy as np
 
 from tfkg.errors import TfkgError
 
+PathLike = str | os.PathLike[str]
 PARTIAL = ".partial"
 
 

@@ -51,7 +51,7 @@ def test_titles_are_not_markup_or_terminal_codes(tfkg):
         ("train mf --data toy --seed -1", "seed must be"),
         ("train mf --data no/where", "no folder"),
         ("evaluate nothing", "is not a run"),
-        ("recommend {run}", "either --user"),
+        ("recommend {run}", "one of --user"),
         ("recommend {run} --user nobody", "no user 'nobody'"),
         ("recommend {run} --user user1 -k 0", "k must be"),
         ("recommend {run} --all --output x.txt", ".csv or .parquet"),
@@ -76,3 +76,15 @@ def test_a_title_that_the_terminal_cannot_show(tfkg):
         "?"
         in python("-m", "tfkg", "recommend", "run", "--user", "v", PYTHONIOENCODING="ascii").stdout
     )
+
+
+def test_histories_limits_and_reasons(tfkg, saved_run):
+    write(".", {"stock.txt": "film21\nfilm29\nfilm2\n"})
+    asking = ["recommend", saved_run.path, "--history", "film5", "--history", "film13"]
+    limits = ["--allow-file", "stock.txt", "--exclude", "film21"]
+    listed = json.loads(tfkg(*asking, *limits, "--explain", "--json"))
+    assert [row["item_id"] for row in listed] == ["film29", "film2"]
+    assert listed[0]["reasons"][0]["path"][0]["head"] in ("film5", "film13")
+    assert "-> director5 <-directed_by- Space No. 29" in tfkg(*asking, *limits, "--explain")
+    assert "Give one of" in tfkg(*asking, "--user", "user1", status=1)
+    assert "Space" in tfkg("similar", saved_run.path, "--item", "film5", "-k", 1)

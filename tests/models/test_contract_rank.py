@@ -8,6 +8,7 @@ from tests.models.contract import LEARNED, all_scores, train
 from tfkg.models import MODELS
 
 USERS = ["user0", "user5", "user77"]
+SPACE_FILMS = [f"film{n}" for n in range(5, 90, 8)]
 REOPEN = """
 import sys, numpy as np, tfkg
 for folder in sys.argv[1:]:
@@ -33,6 +34,7 @@ def served(runs):
     requests = [
         ["serving_default", {"user_id": USERS}],
         ["score", {"user_id": USERS, "item_id": ["film3"] * 3}],
+        ["recommend_for_history", {"history": [SPACE_FILMS]}],
     ]
     exports = [run.export(f"{run.path}-export") for run in runs.values()]
     return dict(zip(runs, ask_each(exports, requests), strict=True))
@@ -51,9 +53,16 @@ def test_reopens_in_a_new_process_to_equal_scores(name, runs, reopened):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_the_export_agrees(name, runs, served):
-    lists, scores = served[name]
+    lists, scores, _ = served[name]
     for user, item_ids, values in zip(USERS, lists["item_ids"], lists["scores"], strict=True):
         expected = runs[name].recommend(user)
         assert item_ids == expected["item_id"].tolist()
         close(values, expected["score"])
     close(scores["scores"], runs[name].score(USERS, ["film3"] * 3))
+
+
+@pytest.mark.parametrize("name", LEARNED)
+def test_a_newcomer_gets_their_genre(name, runs, served):
+    listed = runs[name].recommend(history=SPACE_FILMS)
+    assert listed["title"].str.startswith("Space").mean() >= 0.7
+    close(served[name][2]["scores"][0], listed["score"], 1e-4)

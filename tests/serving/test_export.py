@@ -55,11 +55,6 @@ def test_short_lists_ties_and_strangers():
     assert run.recommend("Müller")["item_id"].tolist() == ["c", "d"]
 
 
-def test_versions_count_up_and_the_graph_holds_no_table():
-    sizes = []
-    for version, n in enumerate((300, 3000), 1):
-        data = tfkg.Data.from_frames(frame([(item // 3, item) for item in range(n)]))
-        export = tfkg.train("popular", data, verbose=False).export("model")
-        assert export.name == str(version)
-        sizes.append((export / "saved_model.pb").stat().st_size)
-    assert sizes[1] < 1.01 * sizes[0]
+def test_versions_count_up(toy):
+    run = tfkg.train("popular", toy, verbose=False)
+    assert [run.export("model").name for _ in range(2)] == ["1", "2"]

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tfkg.cli import inspect, train, use
+from tfkg.cli import inspect, serve, train, use
 from tfkg.console import say
 from tfkg.errors import TfkgError
 
@@ -17,7 +17,17 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train.train, use.evaluate, use.recommend, use.export, inspect.data, inspect.models):
+for command in (
+    train.train,
+    use.evaluate,
+    use.recommend,
+    use.similar,
+    use.add_items,
+    use.export,
+    serve.serve,
+    inspect.data,
+    inspect.models,
+):
     app.command()(command)
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from tfkg.runs import Run
+    from tfkg.runs.explanation import Explanation
     from tfkg.runs.record import Metrics
 
 stdout = Console(markup=False, highlight=False, emoji=False)
@@ -85,3 +86,10 @@ def show_recommendations(recommendations: "pd.DataFrame") -> None:
         ([n, row.item_id, row.title, f"{row.score:.3f}"] for n, row in enumerate(rows, 1)),
         text_columns=3,
     )
+
+
+def show_explanations(explanations: "list[Explanation]") -> None:
+    for n, explanation in enumerate(explanations, 1):
+        first, *others = explanation.lines()
+        for line in (f"{n}. {first}", *others):
+            show(line)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tfkg.data.cells import as_text
+from tfkg.data.graph import Graph
 from tfkg.data.tables import Table
 from tfkg.errors import TfkgError
 
@@ -21,8 +22,13 @@ def attributes_by_id(table: Table | None, id_column: str, ids: pd.Index) -> pd.D
     return frame.set_index(id_column).reindex(ids, fill_value="").reset_index(drop=True)
 
 
+def as_ids(ids: Iterable[object]) -> pd.Index:
+    """A lone string is one id, and not a list of letters."""
+    return pd.Index([str(each).strip() for each in ([ids] if isinstance(ids, str) else ids)], str)
+
+
 def _find(known: pd.Index, ids: Iterable[object], kind: str) -> np.ndarray:
-    wanted = pd.Index([str(each).strip() for each in ids], dtype=str)
+    wanted = as_ids(ids)
     found = known.get_indexer(wanted)
     if (found < 0).any():
         examples = ", ".join(map(repr, known[:3]))
@@ -50,6 +56,11 @@ class Catalogue:
         ids = self.item_ids[items]
         titles = self.items["title"].iloc[items] if "title" in self.items else ids
         return [title or item_id for title, item_id in zip(titles, ids, strict=True)]
+
+    def name_of(self, entity: int, graph: Graph) -> str:
+        """An item's title, or another entity's id."""
+        is_item = entity < len(self.item_ids)
+        return self.titles(np.array([entity]))[0] if is_item else graph.entity_ids[entity]
 
     def categories(self) -> np.ndarray | None:
         """A number for each item's category, if there is a `category` column."""

@@ -12,8 +12,7 @@ from tfkg.data.options import ReadOptions
 from tfkg.data.tables import UNSPLIT, Source
 from tfkg.data.toy import toy_source
 from tfkg.errors import TfkgError, unknown
-
-PathLike = str | os.PathLike[str]
+from tfkg.files import PathLike
 
 
 def load_data(
@@ -64,6 +63,7 @@ def _find(given: PathLike, options: ReadOptions) -> Source:
         source = read_folder(supplied or cached(given, named), given, options)
         source.benchmark = True
         source.variants.extend(named.variants)
+        source.notes.extend(named.notes)
         return source
     path = Path(given).expanduser()
     if folder := (path if path.is_dir() else supplied):

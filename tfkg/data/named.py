@@ -26,6 +26,7 @@ class NamedSet:
     licence: str
     downloads: tuple[Download, ...]
     variants: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 GITHUB = "https://raw.githubusercontent.com"
@@ -67,6 +68,10 @@ NAMED_SETS = {
                 tuple(f"ml-100k.{kind}" for kind in ("inter", "item", "user", "kg", "link")),
                 "9c9948202011f37eb0a7c6768129313f00d6403ad221ec940d5e2d5d5f33a407",
             ),
+        ),
+        notes=(
+            "RecBole links these films to the graph by MovieLens-1M's ids, so most have another "
+            "film's triples. Use this set to compare speed and accuracy, and not to judge a graph.",
         ),
     ),
     "alibaba-ifashion": NamedSet(

@@ -28,6 +28,8 @@ class Record(BaseModel):
         dials: inference settings chosen on validation, such as c.
         calibration: turns a click score into a probability.
         baseline: the most-popular model's metrics on the same split.
+        added_items: how many were added after training.
+        long_tail: the weight of the penalty on popularity. The saved metrics are without it.
     """
 
     model: str
@@ -53,6 +55,8 @@ class Record(BaseModel):
     calibration: Calibration = Calibration()
     baseline: Metrics = {}
     history: list[dict[str, float]] = []
+    added_items: int = 0
+    long_tail: float = 0
 
     def check_resumable_as(self, plan: "Record") -> None:
         """Refuses a plan that differs from this run's in anything but the epoch limit."""

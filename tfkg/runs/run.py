@@ -1,74 +1,39 @@
 """A trained model with all that is needed to use it."""
 
-import os
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from tfkg.console import say
-from tfkg.data import Split, TrainingData
+from tfkg.data import Graph, ReadOptions, Split, TrainingData
+from tfkg.data.catalogue import Catalogue
 from tfkg.errors import TfkgError
-from tfkg.evaluation import Scorer, VectorScorer, top_unseen
-from tfkg.evaluation.top_k import NO_ITEM
-from tfkg.files import read_arrays, reading, write_arrays
-from tfkg.runs import storage
+from tfkg.evaluation import Scorer, top_unseen
+from tfkg.evaluation.adjusted import AdjustedScorer, popularity_penalty
+from tfkg.files import PathLike
+from tfkg.runs import queries, storage
+from tfkg.runs.explanation import Explanation
 from tfkg.runs.folders import claimed
 from tfkg.runs.lists import write_lists
+from tfkg.runs.queries import Ids, checked_k
 from tfkg.runs.record import Metrics, Part, Record
 from tfkg.runs.scoring import Judge
+from tfkg.runs.trained import Trained
 
 if TYPE_CHECKING:
+    from tfkg.data.additions import TableLike
+    from tfkg.data.placement import Additions, Placement
     from tfkg.models import Recommender
 
-PathLike = str | os.PathLike[str]
-MAX_K = 100_000
+MAX_LONG_TAIL = 10
 
 
-def load_run(path: PathLike) -> "Run":
-    """Reopens a saved run. It needs none of the data files that it was trained from.
-
-    A run that was stopped part way opens with the best weights that it had reached.
-    """
-    folder = Path(path)
-    record = storage.read_record(folder)
-    if record.finished:
-        return Run(
-            record, storage.read_metrics(folder), storage.read_split(folder, record), path=folder
-        )
-    checkpoint = folder / storage.CHECKPOINTS / storage.FIRST_FIT
-    if not checkpoint.exists():
-        raise TfkgError(
-            f"{folder} stopped before its first checkpoint. Train it again with --resume."
-        )
-    from tfkg.training.checkpoints import read_progress
-
-    progress, split = read_progress(checkpoint), storage.read_split(folder, record)
-    say(
-        f"{folder} is unfinished: these are the weights of epoch {progress.best_epoch}. --resume "
-        "goes on."
-    )
-    so_far = {"refit_on": [], "epochs": progress.best_epoch, "history": progress.history}
-    with reading(checkpoint):
-        model = _rebuilt(record, split.train, progress.best)
-    judge = Judge(split, record.max_users)
-    record = record.model_copy(update=so_far | {"calibration": judge.calibration_for(model)})
-    validation = judge.score(model.scorer(), "validation", split.train, record.calibration)
-    record.baseline = {"validation": judge.baseline("validation", split.train), "test": {}}
-    return Run(record, {"validation": validation, "test": {}}, split, model=model, path=folder)
-
-
-def _rebuilt(record: Record, data: TrainingData, weights: dict[str, np.ndarray]) -> "Recommender":
-    from tfkg.models import model_class
-
-    model = model_class(record.model)(data, seed=record.seed, **record.settings)
-    model.set_state({name: weights[name] for name in model.state()})
-    return model
-
-
+@dataclass(eq=False, repr=False)
 class Run:
     """What `train` and `load_run` return.
 
@@ -78,42 +43,64 @@ class Run:
         path: the folder that it is saved in, if any.
     """
 
-    def __init__(
-        self,
-        record: Record,
-        metrics: Metrics,
-        split: Split,
-        *,
-        model: "Recommender | None" = None,
-        path: Path | None = None,
-    ) -> None:
-        self.record, self.metrics, self.split, self.path = record, metrics, split, path
-        self.catalogue = split.train.catalogue
-        self._model = model
+    record: Record
+    metrics: Metrics
+    split: Split
+    trained: Trained
+    additions: "Additions | None" = None
+    path: Path | None = None
 
     def __repr__(self) -> str:
         return f"Run({self.record.model} on {self.record.data})"
 
-    @cached_property
+    @property
     def data(self) -> TrainingData:
         """What the final model was trained on."""
-        return self.split.training_data(*self.record.refit_on)
+        return self.trained.data
 
     @property
     def model(self) -> "Recommender":
         """The Keras model. A saved run builds it, and loads TensorFlow, on first use."""
-        if self._model is None:
-            assert self.path
-            with reading(self.path / storage.WEIGHTS) as path:
-                self._model = _rebuilt(self.record, self.data, read_arrays(path))
-        return self._model
+        return self.trained.model
+
+    @property
+    def scorer(self) -> Scorer:
+        """The model's own scores, by index, for the items that it was trained on."""
+        return self.trained.scorer
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return (self.additions or self.split.train).catalogue
+
+    @property
+    def graph(self) -> Graph:
+        return (self.additions or self.split.train).graph
+
+    @property
+    def placement(self) -> "Placement | None":
+        return self.additions.placement if self.additions else None
 
     @cached_property
-    def scorer(self) -> Scorer:
-        if self._model is None and self.path and (self.path / storage.VECTORS).exists():
-            with reading(self.path / storage.VECTORS) as path:
-                return VectorScorer(**read_arrays(path))
-        return self.model.scorer()
+    def popularity(self) -> np.ndarray:
+        """Each item's number of training positives."""
+        return np.pad(self.data.popularity, (0, self.record.added_items))
+
+    @cached_property
+    def bias(self) -> np.ndarray | None:
+        """What `long_tail` adds to each item's score."""
+        if not self.record.long_tail:
+            return None
+        penalty = np.pad(popularity_penalty(self.data.popularity), (0, self.record.added_items))
+        return penalty * np.float32(self.record.long_tail * self.trained.spread)
+
+    def adjusted(self, bias: np.ndarray | None) -> AdjustedScorer:
+        return AdjustedScorer(self.scorer, self.data.positives, self.placement, bias)
+
+    def with_long_tail(self, amount: float) -> "Run":
+        """The same run with less popular items in its lists: 0 as trained, and 1 far more."""
+        if not abs(amount) <= MAX_LONG_TAIL:
+            raise TfkgError(f"long_tail must be from -{MAX_LONG_TAIL} to {MAX_LONG_TAIL}.")
+        return replace(self, record=self.record.model_copy(update={"long_tail": amount}))
 
     def evaluate(self, k: int | Sequence[int] = 20, *, baseline: bool = False) -> Metrics:
         """Scores afresh, at any cut-offs, the parts that the final model was not trained on.
@@ -121,77 +108,128 @@ class Run:
         Args:
             baseline: score the most-popular model instead.
         """
-        ks = [_checked_k(each) for each in np.atleast_1d(k).tolist()]
+        ks = [checked_k(each) for each in np.atleast_1d(k).tolist()]
         judge = Judge(self.split, self.record.max_users, ks)
-        parts: tuple[Part, ...] = ("validation", "test")
-        return {
-            part: judge.baseline(part, self.data)
-            if baseline
-            else judge.score(self.scorer, part, self.data, self.record.calibration)
-            for part in parts
-            if part not in self.record.refit_on
-        }
+        parts: list[Part] = [p for p in ("validation", "test") if p not in self.record.refit_on]
+        if baseline:
+            return {part: judge.baseline(part, self.data) for part in parts}
+        bias = None if self.bias is None else self.bias[: self.data.n_items]
+        scorer = replace(self.adjusted(bias), placement=None)
+        return {p: judge.score(scorer, p, self.data, self.record.calibration) for p in parts}
 
-    def recommend(self, user: str, k: int = 10) -> pd.DataFrame:
-        """The user's best k new items, with columns item_id, title and score."""
-        users = self.catalogue.find_users([user])
-        _, items, scores = next(top_unseen(self.scorer, users, self.split.seen, _checked_k(k)))
-        listed = items != NO_ITEM
-        return pd.DataFrame(
-            {
-                "item_id": self.catalogue.item_ids[items[listed]],
-                "title": self.catalogue.titles(items[listed]),
-                "score": scores[listed],
-            }
-        )
+    def recommend(
+        self,
+        user: str | None = None,
+        k: int = 10,
+        *,
+        history: Ids | None = None,
+        allow: Ids | None = None,
+        exclude: Ids | None = None,
+    ) -> pd.DataFrame:
+        """The best k new items, with columns item_id, title and score.
 
-    def recommend_all(self, output: PathLike, k: int = 10) -> None:
+        Args:
+            history: in place of a user, the items that a newcomer has had.
+            allow, exclude: the only items that may be listed, and items that may not.
+        """
+        who = queries.asker(self, user, history, queries.item_bias(self, allow, exclude))
+        return queries.best_for(who, self.catalogue, k)
+
+    def recommend_all(
+        self, output: PathLike, k: int = 10, *, allow: Ids | None = None, exclude: Ids | None = None
+    ) -> None:
         """Writes every user's list to a .csv or .parquet file: user_id, item_id, rank, score."""
-        n_users = len(self.catalogue.user_ids)
-        blocks = top_unseen(self.scorer, np.arange(n_users), self.split.seen, _checked_k(k))
+        scorer = self.adjusted(queries.item_bias(self, allow, exclude))
+        blocks = top_unseen(scorer, np.arange(self.data.n_users), self.split.seen, checked_k(k))
         write_lists(blocks, self.catalogue, Path(output))
+
+    def similar_items(self, item: str, k: int = 10) -> pd.DataFrame:
+        """The k items that the model holds most like this one."""
+        items, engine = self.catalogue.find_items([item]), self.trained.engine
+        if not engine.finds_similar:
+            raise TfkgError(f"{self.record.model} cannot say which items are alike.")
+        who = queries.newcomer(self, items, lambda rows: engine.alike(rows[:, 0]), None)
+        return queries.best_for(who, self.catalogue, k)
+
+    def explain(
+        self,
+        user: str | None = None,
+        item: str | None = None,
+        *,
+        history: Ids | None = None,
+        reasons: int = 3,
+    ) -> Explanation:
+        """The items of a user's history that add most to `item`'s score, with paths to it."""
+        return self.explain_each(user, [item], history=history, reasons=reasons)[0]
+
+    def explain_each(
+        self, user: str | None, items: Ids, *, history: Ids | None = None, reasons: int = 3
+    ) -> list[Explanation]:
+        from tfkg.runs.reasons import explain
+
+        who, count = queries.asker(self, user, history, self.bias), checked_k(reasons)
+        return [explain(self, who, item, count) for item in self.catalogue.find_items(items)]
 
     def score(self, users: Sequence[str], items: Sequence[str]) -> np.ndarray:
         """The score of each (user, item) pair."""
-        if len(users) != len(items):
-            raise TfkgError(
-                f"Pairs need as many users as items, not {len(users)} and {len(items)}."
-            )
-        return self.scorer.pairs(self.catalogue.find_users(users), self.catalogue.find_items(items))
+        return self.adjusted(self.bias).pairs(*queries.pairs(self.catalogue, users, items))
 
     def predict(self, users: Sequence[str], items: Sequence[str]) -> np.ndarray:
         """The probability of a click on each (user, item) pair, for a run of the click task."""
         if self.record.task != "click":
             raise TfkgError("Only a run of the click task gives probabilities. Use score.")
-        return self.record.calibration.probabilities(self.score(users, items))
+        scores = self.adjusted(None).pairs(*queries.pairs(self.catalogue, users, items))
+        return self.record.calibration.probabilities(scores)
+
+    def add_items(
+        self,
+        items: "TableLike | None" = None,
+        *,
+        triples: "TableLike | None" = None,
+        links: "TableLike | None" = None,
+        **options: Any,
+    ) -> "Run":
+        """A new, unsaved run that also recommends these items, placed by their attributes alone.
+
+        Args:
+            items, triples, links: files or frames, as for training.
+            **options: see `ReadOptions`.
+        """
+        from tfkg.data.additions import with_items
+        from tfkg.data.placement import Additions, place
+
+        given, notes = {"items": items, "triples": triples, "links": links}, list[str]()
+        tables = {role: table for role, table in given.items() if table is not None}
+        reading = ReadOptions.of(options)
+        catalogue, graph = with_items(self.catalogue, self.graph, tables, reading, notes)
+        placement = place(self.data, graph, catalogue.item_ids, len(self.catalogue.item_ids), notes)
+        for note in notes:
+            say(note)
+        record = self.record.model_copy(update={"added_items": len(placement.neighbours)})
+        additions = Additions(catalogue, graph, placement)
+        return replace(self, record=record, additions=additions, path=None)
 
     def export(self, to: PathLike, k: int = 10) -> Path:
         """Writes a SavedModel that returns k items to `to/<next version>`, and returns that."""
         from tfkg.serving import Servable, export
 
+        k, scorer = checked_k(k), self.adjusted(self.bias)
         calibration = self.record.calibration if self.record.task == "click" else None
-        servable = Servable(self.scorer, self.data, self.split.seen, _checked_k(k), calibration)
-        return export(servable, Path(to))
+        lists = (self.catalogue, self.split.seen, self.popularity, k)
+        return export(Servable(self.trained.engine, scorer, *lists, calibration), Path(to))
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         with claimed(Path(path), overwrite) as folder:
-            storage.write_record(folder, self.record.model_copy(update={"finished": False}))
-            storage.write_split(folder, self.split)
-            self.write_results(folder)
+            self.write_results(folder, with_data=True)
         self.path = Path(path)
 
-    def write_results(self, folder: Path) -> None:
-        """Finishes the run in a folder that holds its data. The last write marks it finished."""
-        scorer = self.scorer
+    def write_results(self, folder: Path, with_data: bool = False) -> None:
+        """Finishes the run in a folder. The last write marks it finished."""
         storage.write_record(folder, self.record.model_copy(update={"finished": False}))
-        write_arrays(folder / storage.WEIGHTS, self.model.state())
-        if isinstance(scorer, VectorScorer):
-            write_arrays(folder / storage.VECTORS, vars(scorer))
+        if with_data:
+            storage.write_split(folder, self.split)
+        if self.additions:
+            storage.write_additions(folder, self.additions)
+        self.trained.write(folder)
         storage.write_json(folder / storage.METRICS, self.metrics)
         storage.write_record(folder, self.record.model_copy(update={"finished": True}))
-
-
-def _checked_k(k: int) -> int:
-    if not 1 <= k <= MAX_K:
-        raise TfkgError(f"k must be from 1 to {MAX_K:,}, not {k}.")
-    return k

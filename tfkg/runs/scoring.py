@@ -38,9 +38,9 @@ class Judge:
             return Calibration()
         return Calibration.fitted(scorer.pairs(valid.users, valid.items), valid.labels)
 
-    def calibration_for(self, model: "Recommender") -> Calibration:
+    def calibration_for(self, model: "Recommender", scorer: Scorer) -> Calibration:
         """None is needed where scores are already the logits of the data's own rows."""
-        return Calibration() if model.learns_given_rows else self.calibration(model.scorer())
+        return Calibration() if model.learns_given_rows else self.calibration(scorer)
 
     def score(
         self, scorer: Scorer, part: Part, trained_on: TrainingData, calibration: Calibration

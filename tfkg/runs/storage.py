@@ -1,9 +1,11 @@
 """The files of a run folder: JSON, Parquet and plain arrays, never a pickle."""
 
 import json
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
@@ -14,13 +16,17 @@ from tfkg.errors import TfkgError
 from tfkg.files import read_arrays, reading, write_arrays, written_whole
 from tfkg.runs.record import Metrics, Record
 
-FORMAT = 1
+if TYPE_CHECKING:
+    from tfkg.data.placement import Additions
+
+FORMAT = 2
 RECORD, METRICS = "run.json", "metrics.json"
 WEIGHTS, VECTORS, PAIRS = "weights.npz", "vectors.npz", "data/pairs.npz"
+DATA, ADDED, PLACEMENT = "data", "added", "added/placement.npz"
 PARTS = ("train", "valid", "test", "seen")
 LOGS, CHECKPOINTS = "logs", "checkpoints"
 FIRST_FIT, REFIT = "fit.npz", "refit"
-ENTRIES = {RECORD, METRICS, WEIGHTS, VECTORS, "data", LOGS, CHECKPOINTS}
+ENTRIES = {RECORD, METRICS, WEIGHTS, VECTORS, DATA, ADDED, LOGS, CHECKPOINTS}
 PAIR_FIELDS = ("users", "items", "labels")
 
 
@@ -65,17 +71,35 @@ def read_metrics(folder: Path) -> Metrics:
         return TypeAdapter(Metrics).validate_json(path.read_bytes())
 
 
+def _write_items(folder: Path, catalogue: Catalogue, graph: Graph) -> None:
+    _write_table(folder / "items.parquet", catalogue.items.assign(item_id=catalogue.item_ids))
+    _write_table(folder / "entities.parquet", pd.DataFrame({"entity_id": graph.entity_ids}))
+    _write_table(folder / "relations.parquet", pd.DataFrame({"relation_id": graph.relation_ids}))
+
+
+def _read_items(folder: Path, triples: np.ndarray) -> tuple[pd.Index, pd.DataFrame, Graph]:
+    entity_ids, _ = _read_table(folder / "entities.parquet", "entity_id")
+    relation_ids, _ = _read_table(folder / "relations.parquet", "relation_id")
+    graph = Graph(triples, entity_ids, relation_ids)
+    return *_read_table(folder / "items.parquet", "item_id"), graph
+
+
+def _write_table(path: Path, frame: pd.DataFrame) -> None:
+    with written_whole(path) as scratch:
+        frame.to_parquet(scratch, index=False)
+
+
+def _read_table(path: Path, id_column: str) -> tuple[pd.Index, pd.DataFrame]:
+    with reading(path):
+        frame = pd.read_parquet(path)
+        return pd.Index(frame.pop(id_column)), frame
+
+
 def write_split(folder: Path, split: Split) -> None:
     catalogue, graph = split.train.catalogue, split.train.graph
-    frames = {
-        "users": catalogue.users.assign(user_id=catalogue.user_ids),
-        "items": catalogue.items.assign(item_id=catalogue.item_ids),
-        "entities": pd.DataFrame({"entity_id": graph.entity_ids}),
-        "relations": pd.DataFrame({"relation_id": graph.relation_ids}),
-    }
-    for name, frame in frames.items():
-        with written_whole(folder / f"data/{name}.parquet") as scratch:
-            frame.to_parquet(scratch, index=False)
+    users = catalogue.users.assign(user_id=catalogue.user_ids)
+    _write_table(folder / DATA / "users.parquet", users)
+    _write_items(folder / DATA, catalogue, graph)
     parts = zip(PARTS, (split.train.pairs, split.valid, split.test, split.seen), strict=True)
     arrays = {
         f"{part}_{field}": getattr(pairs, field) for part, pairs in parts for field in PAIR_FIELDS
@@ -86,19 +110,30 @@ def write_split(folder: Path, split: Split) -> None:
 
 
 def read_split(folder: Path, record: Record) -> Split:
-    def table(name: str, id_column: str) -> tuple[pd.Index, pd.DataFrame]:
-        with reading(folder / f"data/{name}.parquet") as path:
-            frame = pd.read_parquet(path)
-            return pd.Index(frame.pop(id_column)), frame
-
-    (user_ids, users), (item_ids, items) = table("users", "user_id"), table("items", "item_id")
+    user_ids, users = _read_table(folder / DATA / "users.parquet", "user_id")
     arrays = read_arrays(folder / PAIRS)
     with reading(folder / PAIRS):
         triples, labelled = arrays["triples"], bool(arrays["labelled"])
         train, valid, test, seen = (
             Pairs(*(arrays[f"{part}_{name}"] for name in PAIR_FIELDS)) for part in PARTS
         )
-    graph = Graph(triples, table("entities", "entity_id")[0], table("relations", "relation_id")[0])
+    item_ids, items, graph = _read_items(folder / DATA, triples)
     catalogue = Catalogue(user_ids, item_ids, users, items)
     view = TrainingData(catalogue, graph, train, record.task, labelled, record.data)
     return Split(view, valid, test, seen, record.split)
+
+
+def write_additions(folder: Path, additions: "Additions") -> None:
+    _write_items(folder / ADDED, additions.catalogue, additions.graph)
+    arrays = asdict(additions.placement) | {"triples": additions.graph.triples}
+    write_arrays(folder / PLACEMENT, arrays)
+
+
+def read_additions(folder: Path, catalogue: Catalogue) -> "Additions":
+    from tfkg.data.placement import Additions, Placement
+
+    arrays = read_arrays(folder / PLACEMENT)
+    with reading(folder / PLACEMENT):
+        item_ids, items, graph = _read_items(folder / ADDED, arrays.pop("triples"))
+        extended = replace(catalogue, item_ids=item_ids, items=items)
+        return Additions(extended, graph, Placement(**arrays))

@@ -1,6 +1,5 @@
 """From a model's name and a data set to a finished run."""
 
-import os
 import time
 from contextlib import nullcontext
 from pathlib import Path
@@ -9,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 from tfkg.console import say, silenced
 from tfkg.data import Data, Split, load_data, split_data
 from tfkg.errors import TfkgError
-from tfkg.files import remove
+from tfkg.files import PathLike, remove
 from tfkg.runs import storage
 from tfkg.runs.folders import claimed
 from tfkg.runs.record import Metrics, Part, Record
 from tfkg.runs.run import Run
 from tfkg.runs.scoring import SCORED_PAIRS, Judge
+from tfkg.runs.trained import Trained
 
 if TYPE_CHECKING:
     from tfkg.models import Recommender
@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 
 def train(
     model: str,
-    data: Data | str | os.PathLike[str] = "ml-100k",
+    data: Data | PathLike = "ml-100k",
     *,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
     task: str | None = None,
     preset: str = "default",
     epochs: int | None = None,
@@ -134,9 +134,9 @@ def _fit_and_score(model: "Recommender", split: Split, plan: Record, folder: Pat
             else None
         )
 
-    def score(scored: "Recommender", part: Part) -> None:
-        metrics[part] = judge.score(scored.scorer(), part, scored.data, record.calibration)
-        record.baseline[part] = judge.baseline(part, scored.data)
+    def score(part: Part) -> None:
+        metrics[part] = judge.score(scorer, part, model.data, record.calibration)
+        record.baseline[part] = judge.baseline(part, model.data)
 
     started, record, judge = (
         time.perf_counter(),
@@ -153,17 +153,18 @@ def _fit_and_score(model: "Recommender", split: Split, plan: Record, folder: Pat
     )
     if first.diverged:
         say(f"{first.diverged}, so training stopped. The weights of epoch {first.epochs} are kept.")
-    record.calibration = judge.calibration_for(model)
-    score(model, "validation")
+    scorer = model.scorer()
+    record.calibration = judge.calibration_for(model, scorer)
+    score("validation")
     if "test" in plan.refit_on:
-        score(model, "test")
+        score("test")
     if plan.refit_on:
         # Named by its length: a longer first fit may have chosen another since it was saved.
         checkpoint = f"{storage.REFIT}/{first.epochs}.npz"
         second = refit(first, split.training_data(*plan.refit_on), files("refit", checkpoint))
-        model = second.model
+        model, scorer = second.model, second.model.scorer()
         record.steps.append(second.steps)
     if "test" not in plan.refit_on:
-        score(model, "test")
+        score("test")
     record.seconds, record.finished = time.perf_counter() - started, True
-    return Run(record, metrics, split, model=model)
+    return Run(record, metrics, split, Trained(record, split, (model, scorer)))

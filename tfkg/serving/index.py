@@ -1,9 +1,8 @@
-"""The lookups and the top-k index inside an export. All of their tables are variables."""
+"""The lookups and the top k inside an export. All of their tables are variables."""
 
 import numpy as np
 import pandas as pd
 import tensorflow as tf
-import tensorflow_recommenders as tfrs
 
 from tfkg.data import Pairs
 
@@ -52,7 +51,10 @@ class SeenItems(tf.Module):
 def best_allowed(
     scores: tf.Tensor, excluded: tf.Tensor, item_ids: tf.Tensor, k: int
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """The k best scores and ids outside the `excluded` cells, padded with `NO_SCORE` and ""."""
+    """The k best scores and ids outside the `excluded` cells, padded with `NO_SCORE` and "".
+
+    TFRS's `query_with_exclusions` fails when k and the exclusions outnumber the catalogue.
+    """
     scores = tf.tensor_scatter_nd_update(
         scores, excluded, tf.fill(tf.shape(excluded)[:1], NO_SCORE)
     )
@@ -64,17 +66,3 @@ def best_allowed(
         values = tf.pad(values, padding, constant_values=NO_SCORE)
         ids = tf.pad(ids, padding, constant_values="")
     return values, ids
-
-
-class MaskedIndex(tfrs.layers.factorized_top_k.BruteForce):
-    """TFRS's exact index, with exclusions applied before the top k.
-
-    Its own `query_with_exclusions` fails when k and the exclusions outnumber the catalogue.
-    """
-
-    def best(self, queries: tf.Tensor, excluded: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        scores = self._compute_score(queries, self._candidates)
-        return best_allowed(scores, excluded, self._identifiers, self._k)
-
-    def score(self, queries: tf.Tensor, items: tf.Tensor) -> tf.Tensor:
-        return tf.reduce_sum(queries * tf.gather(self._candidates, items), axis=1)

@@ -1,0 +1,43 @@
+"""tfkg serve."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import tfkg
+from tfkg.console import say
+
+
+def serve(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A folder of exported versions.")],
+    run: Annotated[Path | None, Option(help="Add a web page that explores this run.")] = None,
+    port: Annotated[int, Option(help="Of the REST API.", min=0, max=65535)] = 8501,
+    name: Annotated[str | None, Option(help="The model's name; by default the folder's.")] = None,
+    tf_serving: Annotated[
+        bool, Option("--tf-serving", help="Start TF Serving instead, if it or Docker is here.")
+    ] = False,
+    grpc_port: Annotated[int, Option(help="TF Serving's gRPC port.", min=1, max=65535)] = 8500,
+    batching: Annotated[
+        bool, Option("--batching", help="Let TF Serving merge requests. See the manual first.")
+    ] = False,
+) -> None:
+    """Serve the latest export behind TF Serving's REST API."""
+    from tfkg.serving.launch import Launch
+
+    launch = Launch.of(folder, name, port, grpc_port, batching)
+    if tf_serving:
+        command = launch.command()
+        if command and not run:
+            say(f"Starting TF Serving: {launch.where(command)}")
+            os.execv(command[0], command)
+        say(
+            "TF Serving has no web page, so this is tfkg's preview server."
+            if command
+            else "There is no tensorflow_model_server on the PATH, and no Docker engine is "
+            "running, so this is tfkg's preview server."
+        )
+    from tfkg.preview import preview
+
+    preview(launch.folder, launch.name, port, tfkg.load_run(run) if run else None)

@@ -1,0 +1,68 @@
+"""What is done to a model's scores after training."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tfkg.data import Pairs
+from tfkg.evaluation.scorers import FLOATS_PER_BLOCK, Scorer
+
+if TYPE_CHECKING:
+    from tfkg.data.placement import Placement
+
+USERS_FOR_SPREAD = 128
+
+
+@dataclass(frozen=True)
+class AdjustedScorer:
+    """Scores added items too, and adds a bias to each item. A bias of -inf rules an item out.
+
+    Attributes:
+        histories: the trained items of each of `scorer`'s users.
+    """
+
+    scorer: Scorer
+    histories: Pairs
+    placement: "Placement | None" = None
+    bias: np.ndarray | None = None
+
+    @property
+    def n_items(self) -> int:
+        return len(self.placement.stand_ins) if self.placement else self.scorer.n_items
+
+    def _unbiased(self, users: np.ndarray) -> np.ndarray:
+        scores = self.scorer.grid(users)
+        if self.placement:
+            return self.placement.extend(scores, self.histories.items_of(users))
+        return scores
+
+    def grid(self, users: np.ndarray) -> np.ndarray:
+        scores = self._unbiased(users)
+        if self.bias is not None:
+            scores += self.bias
+        return scores
+
+    def pairs(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+        added = items >= self.scorer.n_items
+        scores = np.empty(len(users), np.float32)
+        scores[~added] = self.scorer.pairs(users[~added], items[~added])
+        # An added item's score is made from its user's whole row.
+        distinct, size = np.unique(users[added]), max(1, FLOATS_PER_BLOCK // self.n_items)
+        for start in range(0, len(distinct), size):
+            block = distinct[start : start + size]
+            rows = added & (users >= block[0]) & (users <= block[-1])
+            scores[rows] = self._unbiased(block)[np.searchsorted(block, users[rows]), items[rows]]
+        return scores if self.bias is None else scores + self.bias[items]
+
+
+def score_spread(scorer: Scorer, n_users: int) -> float:
+    """The standard deviation of a typical user's scores."""
+    users = np.unique(np.linspace(0, n_users - 1, USERS_FOR_SPREAD).astype(int))
+    return float(scorer.grid(users).std(axis=1).mean())
+
+
+def popularity_penalty(popularity: np.ndarray) -> np.ndarray:
+    """Minus each item's log popularity, standardised."""
+    logs = np.log1p(popularity)
+    return ((logs.mean() - logs) / max(logs.std(), 1e-9)).astype(np.float32)

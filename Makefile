@@ -7,12 +7,14 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: help install train serve test lint bench zoo
+.PHONY: help install train serve tune reproduce notebooks test lint bench zoo
 
 help:
 	@echo "make train MODEL=kecain [DATA=ml-100k] [ARGS=...]  train, evaluate and export"
 	@echo "make serve MODEL=kecain [ARGS=...]                 serve the latest export"
-	@echo "make test | lint | bench | zoo | install"
+	@echo "make tune MODEL=kecain [DATA=...] [ARGS=...]       search its settings"
+	@echo "make reproduce [DATA=...] [ARGS=...]               rerun the papers' studies"
+	@echo "make test | notebooks | lint | bench | zoo | install"
 
 install: $(INSTALLED)
 
@@ -27,6 +29,15 @@ train: $(INSTALLED)
 
 serve: $(INSTALLED)
 	@$(BIN)/tfkg serve "saved_models/$$MODEL" --tf-serving $(ARGS)
+
+tune: $(INSTALLED)
+	@$(BIN)/tfkg tune "$$MODEL" $(if $(DATA),--data "$$DATA") $(ARGS)
+
+reproduce: $(INSTALLED)
+	@$(BIN)/tfkg reproduce $(if $(DATA),--data "$$DATA") $(ARGS)
+
+notebooks: $(INSTALLED)
+	PATH="$(abspath $(BIN)):$$PATH" jupyter-execute $(or $(ARGS),notebooks/*.ipynb)
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)

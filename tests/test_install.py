@@ -6,6 +6,7 @@ import subprocess
 import venv
 from pathlib import Path
 
+import nbformat
 import pytest
 
 from tests.helpers import ROOT, python
@@ -20,30 +21,34 @@ def source(tmp_path):
     return folder
 
 
-def wheel(source):
+def wheel(source, inside):
     python("-m", "build", "--wheel", "--no-isolation", source)
-    return next(source.glob("dist/*.whl"))
+    python("-m", "pip", "install", next(source.glob("dist/*.whl")), **inside)
 
 
-def git_url(source):
+def notebook_cell_with_a_git_url(source, inside):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for command in (["init"], ["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "All"]):
         subprocess.run(["git", *command], cwd=source, check=True, capture_output=True)
-    return f"git+{source.as_uri()}"
+    cell = nbformat.read(ROOT / "notebooks/1-quick-start.ipynb", 4).cells[1].source
+    python("-c", cell.replace('= ".."', f'= "git+{source.as_uri()}"'), **inside)
 
 
-@pytest.mark.parametrize("package", [wheel, git_url])
-def test_an_installed_copy_trains_without_log_noise(package, source, tmp_path):
+@pytest.mark.parametrize("install", [wheel, notebook_cell_with_a_git_url])
+def test_an_installed_copy_trains_without_log_noise(install, source, tmp_path):
     venv.create("env")
     # The dependencies are borrowed. A path entry does not run the checkout's editable hook.
     packages = next(Path("env").glob("lib/*/site-packages"))
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
     inside = {"executable": str(tmp_path / "env/bin/python")}
-    options = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
-    python("-m", "pip", "install", *options, package(source), **inside)
+    # pip reads the last of these the other way round: 0 turns isolation off.
+    offline = {"NO_DEPS": "1", "NO_INDEX": "1", "IGNORE_INSTALLED": "1", "NO_BUILD_ISOLATION": "0"}
+    install(source, inside | {f"PIP_{name}": value for name, value in offline.items()})
     shutil.rmtree(source)
 
     assert str(packages) in python("-c", "import tfkg; print(tfkg.__file__)", **inside).stdout
+    assert (packages / "tfkg/preview/page/page.js").exists()
+    assert (packages / "tfkg/studies/papers/kcnr.toml").exists()
     result = python("env/bin/tfkg", "train", "kecain", "--data", "toy", "--epochs", 1, **inside)
     assert "recall@20" in result.stdout
     assert all(line.startswith(("toy", "Split", "Training")) for line in result.stderr.splitlines())

@@ -7,9 +7,25 @@ if TYPE_CHECKING:
     from tfkg.data import Data, load_data, split_data
     from tfkg.errors import TfkgError
     from tfkg.runs import Run, load_run, train
+    from tfkg.studies.comparison import compare
+    from tfkg.studies.report import report
+    from tfkg.studies.reproduction import reproduce
+    from tfkg.studies.tuning import tune
 
 __version__ = "0.1.0"
-__all__ = ["Data", "Run", "TfkgError", "load_data", "load_run", "split_data", "train"]
+__all__ = [
+    "Data",
+    "Run",
+    "TfkgError",
+    "compare",
+    "load_data",
+    "load_run",
+    "report",
+    "reproduce",
+    "split_data",
+    "train",
+    "tune",
+]
 
 _HOMES = {
     "Data": "data",
@@ -19,6 +35,10 @@ _HOMES = {
     "Run": "runs",
     "load_run": "runs",
     "train": "runs",
+    "compare": "studies.comparison",
+    "report": "studies.report",
+    "reproduce": "studies.reproduction",
+    "tune": "studies.tuning",
 }
 
 

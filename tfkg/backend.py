@@ -33,8 +33,7 @@ def load_tensorflow() -> None:
     """Imports TensorFlow so that `tf.keras` is tf-keras, or says why it cannot be."""
     chosen_by_user = LEGACY_KERAS in os.environ
     os.environ.setdefault(LEGACY_KERAS, "1")
-    if "tensorflow" not in sys.modules and LOG_LEVEL not in os.environ:
-        os.environ[LOG_LEVEL] = "3"
+    if "tensorflow" not in sys.modules and os.environ.setdefault(LOG_LEVEL, "3") == "3":
         # The oneDNN banner is printed before TensorFlow reads its log level.
         with _native_stderr_dropped():
             importlib.import_module("tensorflow").get_logger().setLevel("ERROR")

@@ -6,9 +6,9 @@ import tfkg
 from tfkg.data.toy import toy_frames
 from tfkg.models import MODELS
 
-ITERATIVE = [name for name, model in MODELS.items() if "epochs" in model.defaults.model_fields]
+ITERATIVE = [name for name, model in MODELS.items() if model.has_epochs()]
 LEARNED = [name for name in MODELS if name != "popular"]
-READS_GRAPH = [name for name, model in MODELS.items() if model.needs_graph or name == "widedeep"]
+READS_GRAPH = [name for name, model in MODELS.items() if model.reads_graph()]
 SMALL = toy_frames(n_users=48, n_items=48, per_user=8)
 
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tfkg.cli import inspect, serve, train, use
+from tfkg.cli import inspect, serve, studies, train, use
 from tfkg.console import say
 from tfkg.errors import TfkgError
 
@@ -25,6 +25,10 @@ for command in (
     use.add_items,
     use.export,
     serve.serve,
+    studies.tune,
+    studies.compare,
+    studies.report,
+    studies.reproduce,
     inspect.data,
     inspect.models,
 ):

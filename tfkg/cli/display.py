@@ -49,6 +49,10 @@ def show_table(
     console.print(table)
 
 
+def show_frame(frame: "pd.DataFrame", text_columns: int = 1) -> None:
+    show_table(list(map(_printable, frame.columns)), frame.itertuples(index=False), text_columns)
+
+
 def show_metrics(run: "Run", metrics: "Metrics", baseline: "Metrics") -> None:
     record = run.record
     variant = f" ({record.variant})" if record.variant else ""

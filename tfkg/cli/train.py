@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from tfkg.cli import options
 from tfkg.cli.data_options import with_data_options
 from tfkg.cli.display import show, show_metrics, show_recommendations
-from tfkg.cli.options import DATA_HELP
 from tfkg.errors import TfkgError
 
 if TYPE_CHECKING:
@@ -19,22 +19,22 @@ SAMPLE_LENGTH = 5
 @with_data_options
 def train(
     reading: dict[str, Any],
-    model: Annotated[str, Argument(help="One of `tfkg models`.")],
-    data: Annotated[str | None, Option(help=f"{DATA_HELP} By default, ml-100k.")] = None,
+    model: Annotated[str | None, Argument(help="One of `tfkg models`.")] = None,
+    data: options.DataName = None,
     out: Annotated[
         Path | None, Option(help="The run's folder; by default, a new one in runs/.")
     ] = None,
-    task: Annotated[str | None, Option(help="rank or click; by default the data's own.")] = None,
-    preset: Annotated[str, Option(help="default, or paper.")] = "default",
-    assignments: Annotated[
-        list[str] | None,
-        Option("--set", metavar="KEY=VALUE", help="A setting; `tfkg models MODEL` lists them."),
+    config: Annotated[
+        Path | None, Option(help="A file such as `tfkg tune` writes. Other options override it.")
     ] = None,
-    epochs: Annotated[int | None, Option(help="The most epochs to train.")] = None,
-    seed: Annotated[int, Option(help="For weights, batches and dropout.")] = 0,
-    split: Annotated[str | None, Option(help="random, temporal or leave-last-out.")] = None,
-    split_seed: Annotated[int, Option(help="For the split.", min=0)] = 0,
-    test_share: Annotated[float | None, Option(help="Share held out for test; 0 for none.")] = None,
+    task: options.Task = None,
+    preset: options.Preset = None,
+    assignments: options.Assignments = None,
+    epochs: options.Epochs = None,
+    seed: options.Seed = None,
+    split: options.SplitMethod = None,
+    split_seed: options.SplitSeed = None,
+    test_share: options.TestShare = None,
     refit: Annotated[
         bool | None, Option(help="Train again on more rows. On by default for own unsplit data.")
     ] = None,
@@ -49,37 +49,28 @@ def train(
     """Train a model, score it beside the popularity baseline, and save the run."""
     import tfkg
     from tfkg.models import model_class
+    from tfkg.runs.config import Config, read_config
     from tfkg.runs.folders import default_folder
 
-    model_type = model_class(model)
-    settings: dict[str, Any] = {}
-    for assignment in assignments or []:
-        key, equals, value = assignment.partition("=")
-        if not equals:
-            raise TfkgError(f"--set takes KEY=VALUE, not {assignment!r}.")
-        settings[key.strip().replace("-", "_")] = value.strip()
-    model_type.check_settings(preset, settings)
-    settings.setdefault("epochs", epochs)
+    if not (model or config):
+        raise TfkgError("Name a model, or give --config FILE. `tfkg models` lists them.")
+    base = read_config(config) if config else Config(model=str(model))
+    model_type = model_class(model or base.model)
+    if model_class(base.model) is not model_type:
+        raise TfkgError(f"{config} is for {base.model}, and not for {model}.")
+    if config and data is None and "interactions" not in reading:
+        data, reading = base.data, base.reading | reading
+        if data is None and "interactions" not in reading:
+            raise TfkgError(f"{config} names no data. Add --data.")
+    settings = options.assigned(assignments)
+    chosen = options.given(task=task, preset=preset, seed=seed, epochs=epochs, split=split)
+    chosen = base.options() | chosen | options.given(split_seed=split_seed, test_share=test_share)
+    model_type.check_settings(chosen["preset"], base.settings | settings)
 
-    if data is None and not reading.keys() & {"interactions", "items", "triples"}:
-        data = "ml-100k"
-    loaded = tfkg.load_data(data, **reading)
+    loaded = options.loaded(data, reading)
     with default_folder(out, f"{model_type.key()}-{loaded.name}", resume) as folder:
-        run = tfkg.train(
-            model,
-            loaded,
-            out=folder,
-            task=task,
-            preset=preset,
-            seed=seed,
-            split=split,
-            split_seed=split_seed,
-            test_share=test_share,
-            refit=refit,
-            resume=resume,
-            overwrite=overwrite,
-            **settings,
-        )
+        chosen |= {"out": folder, "refit": refit, "resume": resume, "overwrite": overwrite}
+        run = tfkg.train(model_type.key(), loaded, **chosen | settings)
     show_metrics(run, run.metrics, run.record.baseline)
     _show_sample(run)
     show(f"Run saved in {run.path}")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tfkg.data import interactions
 from tfkg.data.catalogue import Catalogue
-from tfkg.data.graph import Graph
+from tfkg.data.graph import Graph, sorted_triples
 from tfkg.data.indexing import index_source
 from tfkg.data.negatives import draw_negatives
 from tfkg.data.options import ReadOptions
@@ -107,6 +107,22 @@ class Data:
             parts=None if self.parts is None else self.parts[kept],
             negatives="seen",
             also_seen=self.also_seen if self.negatives == "sampled" else self.pairs[low],
+        )
+
+    def with_shuffled_graph(self, seed: int = 0) -> "Data":
+        """Items swap their triples and attributes at random. The graph keeps its shape."""
+        catalogue, triples = self.catalogue, self.graph.triples.copy()
+        sources = np.random.default_rng(seed).permutation(len(catalogue.item_ids))
+        moved = np.append(np.argsort(sources), np.arange(len(sources), self.graph.n_entities))
+        triples[:, ::2] = moved[triples[:, ::2]]
+        items = catalogue.items.iloc[sources].reset_index(drop=True)
+        if "title" in items:
+            items["title"] = catalogue.items["title"]
+        return replace(
+            self,
+            catalogue=replace(catalogue, items=items),
+            graph=replace(self.graph, triples=sorted_triples(triples)),
+            variants=(*self.variants, "shuffled graph"),
         )
 
     @property

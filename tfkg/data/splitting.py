@@ -1,5 +1,6 @@
 """Chooses the validation and test pairs."""
 
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -16,10 +17,13 @@ METHODS = {
     "random": "each user's rows, at random",
     "temporal": "each user's latest rows",
     "leave-last-out": "each user's last positives",
+    "balanced": "all rows, about as many from each item",
 }
 HELD_OUT_SHARES = {"rank": 0.1, "click": 0.2}
 # When ranking, more rows than this barely sharpen validation, and each is one less to train on.
 MAX_VALIDATION_ROWS = 50_000
+# A balanced split leaves the rest of a rare item's rows to learn it from.
+MAX_HELD_OUT_OF_ITEM = 0.6
 
 
 def split_data(
@@ -34,13 +38,15 @@ def split_data(
 
     Args:
         task: "rank" or "click"; by default the data's own.
-        method: "random", "temporal" or "leave-last-out". By default, temporal for own data whose
-            times vary.
+        method: "random", "temporal", "leave-last-out" or "balanced". By default, temporal for own
+            data whose times vary. A balanced split pools any given parts.
         test_share: the share held out for test; by default 0.1 to rank and 0.2 for clicks.
         seed: decides a random split, and ties in time.
     """
     task = task or data.task
     method = method or ("random" if data.benchmark or data.times is None else "temporal")
+    if method == "balanced":
+        data = replace(data, parts=None)
     _check(data, task, method, test_share)
     click, seen, rng = task == "click", data.seen, np.random.default_rng(seed)
     # MKR's protocol: draw the negatives, then share out all rows alike.
@@ -60,6 +66,8 @@ def split_data(
     if by_row:
         place = rng.permutation(len(pool)) / len(pool)
         parts = np.select([place < test_share, place < test_share + valid_share], [TEST, VALID])
+    elif method == "balanced":
+        parts = _balanced(data.pairs, valid_share, test_share, rng)
     elif valid_share or test_share:
         times = data.times[pool] if data.times is not None and method != "random" else None
         parts[pool] = _carve(
@@ -102,7 +110,9 @@ def _check(data: Data, task: str, method: str, test_share: float | None) -> None
         raise TfkgError(
             "leave-last-out holds out one positive per user, so it takes no test share but 0."
         )
-    if method != "random" and data.times is None:
+    if method == "balanced" and task == "click":
+        raise TfkgError("A balanced split is for ranking. Add --task rank.")
+    if method in ("temporal", "leave-last-out") and data.times is None:
         raise TfkgError(f"A {method} split needs timestamps that vary, and {data.name} has none.")
     if test_share is not None and not 0 <= test_share <= 0.7:
         raise TfkgError(f"The test share must be from 0 to 0.7, not {test_share}.")
@@ -120,6 +130,22 @@ def _add_negatives(
         parts.append(part | draw_negatives(part, known, len(data.catalogue.item_ids), rng))
         known = known | parts[-1]
     return parts
+
+
+def _balanced(
+    pairs: Pairs, valid_share: float, test_share: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Each positive is held out with a chance that is inverse to its item's popularity."""
+    counts = np.bincount(pairs.items, pairs.labels)
+    share, quotas = valid_share + test_share, np.geomspace(1e-3, counts.max(), 200)
+    totals = [np.minimum(quota, MAX_HELD_OUT_OF_ITEM * counts).sum() for quota in quotas]
+    quota = np.interp(share * counts.sum(), totals, quotas)
+    chances = np.minimum(quota / np.maximum(counts, 1), MAX_HELD_OUT_OF_ITEM)[pairs.items]
+    draws = np.where(pairs.labels, rng.random(len(pairs)) / chances * share, np.inf)
+    # Each user keeps the positive that was furthest from being drawn.
+    order = np.lexsort((-draws, ~pairs.labels, pairs.users))
+    draws[order[np.unique(pairs.users, return_index=True)[1]]] = np.inf
+    return np.select([draws < test_share, draws < share], [TEST, VALID])
 
 
 def _carve(

@@ -52,6 +52,22 @@ def auc_metrics(scores: np.ndarray, pairs: Pairs) -> dict[str, float]:
     return {name: float(values.mean()) for name, values in aucs.items() if len(values)}
 
 
+def auc_by_user(scores: np.ndarray, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+    """Users, and values whose mean is the whole AUC and whose spread is its sampling error.
+
+    Each row's part is DeLong's: the share of the other label's rows that it is ranked right of.
+    """
+    labels, parts = pairs.labels, np.zeros(len(pairs))
+    for label, sign in ((True, 1), (False, -1)):
+        own, others = sign * scores[labels == label], np.sort(sign * scores[labels != label])
+        beaten = np.searchsorted(others, own) + np.searchsorted(others, own, "right")
+        shares = beaten / (2 * max(len(others), 1))
+        auc = shares.sum() / max(len(own), 1)
+        parts[labels == label] = (shares - auc) / max(len(own), 1)
+    users, places = np.unique(pairs.users, return_inverse=True)
+    return users, auc + len(users) * np.bincount(places, parts)
+
+
 def click_metrics(scores: np.ndarray, pairs: Pairs, calibration: Calibration) -> dict[str, float]:
     """The AUCs, with F1 and accuracy at a probability of 0.5."""
     labels, predicted = pairs.labels, calibration.probabilities(scores) > 0.5

@@ -1,7 +1,7 @@
 """The ranking task: all items are ranked, with the known ones masked."""
 
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -58,6 +58,55 @@ def sample_users(held_out: Pairs, max_users: int | None) -> Pairs:
     return positives[np.isin(positives.users, users[:max_users])]
 
 
+@dataclass(frozen=True)
+class Ranked:
+    """The outcome of ranking at one k.
+
+    Attributes:
+        by_user: each metric, for each of `users`.
+        listed, found: for each item, how many lists held it, and in how many it was a hit.
+    """
+
+    users: np.ndarray
+    by_user: dict[str, np.ndarray]
+    listed: np.ndarray
+    found: np.ndarray
+
+
+def rank(
+    scorer: Scorer, held_out: Pairs, seen: Pairs, ks: Sequence[int], bar: Bar | None = None
+) -> dict[int, Ranked]:
+    """Ranks for the users with a held-out positive. A tie never counts in the model's favour."""
+    relevant = held_out.positives
+    keys = pair_keys(relevant.users, relevant.items)
+    users, n_relevant = np.unique(relevant.users, return_counts=True)
+    if bar:
+        bar.set_total(len(users))
+    results = {k: Ranked(users, {}, *np.zeros((2, scorer.n_items), np.int64)) for k in ks}
+    for block, items, _ in top_unseen(scorer, users, seen, max(ks), lose_ties=relevant):
+        listed, rows = pair_keys(block[:, None], items), np.searchsorted(users, block)
+        hits = keys.take(np.searchsorted(keys, listed), mode="clip") == listed
+        for k, result in results.items():
+            for name, values in ranking_metrics(hits, n_relevant[rows], k).items():
+                if name not in result.by_user:
+                    result.by_user[name] = np.zeros(len(users))
+                result.by_user[name][rows] = values
+            np.add.at(result.listed, items[:, :k][items[:, :k] != NO_ITEM], 1)
+            np.add.at(result.found, items[:, :k][hits[:, :k]], 1)
+        if bar:
+            bar.advance(len(block))
+    return results
+
+
+def summarised(results: dict[int, Ranked], popularity: np.ndarray) -> dict[str, float]:
+    metrics = {}
+    for k, result in results.items():
+        means = {name: float(values.mean()) for name, values in result.by_user.items()}
+        for name, value in (means | exposure_metrics(result.listed, popularity)).items():
+            metrics[f"{name}@{k}"] = value
+    return metrics
+
+
 def evaluate_ranking(
     scorer: Scorer,
     held_out: Pairs,
@@ -66,29 +115,5 @@ def evaluate_ranking(
     ks: Sequence[int] = (20,),
     bar: Bar | None = None,
 ) -> dict[str, float]:
-    """Metrics such as "recall@20", averaged over the users with a held-out positive.
-
-    A tie never counts in the model's favour.
-    """
-    relevant = held_out.positives
-    keys = pair_keys(relevant.users, relevant.items)
-    users, n_relevant = np.unique(relevant.users, return_counts=True)
-    if bar:
-        bar.set_total(len(users))
-    totals: Counter[str] = Counter()
-    exposure = {k: np.zeros(scorer.n_items, np.int64) for k in ks}
-    for block, items, _ in top_unseen(scorer, users, seen, max(ks), lose_ties=relevant):
-        listed = pair_keys(block[:, None], items)
-        hits = keys.take(np.searchsorted(keys, listed), mode="clip") == listed
-        counts = n_relevant[np.searchsorted(users, block)]
-        for k, times_listed in exposure.items():
-            for name, values in ranking_metrics(hits, counts, k).items():
-                totals[f"{name}@{k}"] += values.sum()
-            np.add.at(times_listed, items[:, :k][items[:, :k] != NO_ITEM], 1)
-        if bar:
-            bar.advance(len(block))
-    metrics = {name: float(total / len(users)) for name, total in totals.items()}
-    for k, times_listed in exposure.items():
-        for name, value in exposure_metrics(times_listed, popularity).items():
-            metrics[f"{name}@{k}"] = value
-    return metrics
+    """Metrics such as "recall@20", averaged over the users with a held-out positive."""
+    return summarised(rank(scorer, held_out, seen, ks, bar), popularity)

@@ -27,6 +27,7 @@ class WideDeep(Pairwise):
         "One Adam trains both parts, and there are no hand-made feature crosses. The features are "
         "our choice: ids, and the mean of the item's graph neighbours where there is a graph."
     )
+    uses_any_graph = True
     defaults = WideDeepSettings
     click = {"prior": 3.0}
     paper = {

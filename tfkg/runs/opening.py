@@ -45,7 +45,7 @@ def _unfinished(folder: Path, record: Record) -> Run:
     so_far = {"refit_on": [], "epochs": progress.best_epoch, "history": progress.history}
     calibration = judge.calibration_for(model, scorer)
     record = record.model_copy(update=so_far | {"calibration": calibration})
-    validation = judge.score(scorer, "validation", split.train, calibration)
-    record.baseline = {"validation": judge.baseline("validation", split.train), "test": {}}
+    validation = judge.assess(scorer, "validation", split.train, calibration).metrics
+    record.baseline = {"validation": judge.baseline("validation", split.train).metrics, "test": {}}
     metrics = {"validation": validation, "test": {}}
     return Run(record, metrics, split, Trained(record, split, (model, scorer)), path=folder)

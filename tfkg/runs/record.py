@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from tfkg.data.tables import Task
 from tfkg.errors import TfkgError
 from tfkg.evaluation import Calibration
+from tfkg.evaluation.slices import Slices
 
 Metrics = dict[str, dict[str, float]]
 Part = Literal["validation", "test"]
@@ -28,6 +29,7 @@ class Record(BaseModel):
         dials: inference settings chosen on validation, such as c.
         calibration: turns a click score into a probability.
         baseline: the most-popular model's metrics on the same split.
+        slices: by part, its metrics and the model's for groups of items and of users.
         added_items: how many were added after training.
         long_tail: the weight of the penalty on popularity. The saved metrics are without it.
     """
@@ -55,6 +57,7 @@ class Record(BaseModel):
     calibration: Calibration = Calibration()
     baseline: Metrics = {}
     history: list[dict[str, float]] = []
+    slices: dict[str, dict[str, Slices]] = {}
     added_items: int = 0
     long_tail: float = 0
 

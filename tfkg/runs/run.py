@@ -22,7 +22,7 @@ from tfkg.runs.folders import claimed
 from tfkg.runs.lists import write_lists
 from tfkg.runs.queries import Ids, checked_k
 from tfkg.runs.record import Metrics, Part, Record
-from tfkg.runs.scoring import Judge
+from tfkg.runs.scoring import Assessment, Judge
 from tfkg.runs.trained import Trained
 
 if TYPE_CHECKING:
@@ -109,13 +109,16 @@ class Run:
             baseline: score the most-popular model instead.
         """
         ks = [checked_k(each) for each in np.atleast_1d(k).tolist()]
-        judge = Judge(self.split, self.record.max_users, ks)
         parts: list[Part] = [p for p in ("validation", "test") if p not in self.record.refit_on]
+        return {part: self.assess(part, ks, baseline).metrics for part in parts}
+
+    def assess(self, part: Part, ks: Sequence[int] = (20,), baseline: bool = False) -> Assessment:
+        judge = Judge(self.split, self.record.max_users, ks)
         if baseline:
-            return {part: judge.baseline(part, self.data) for part in parts}
+            return judge.baseline(part, self.data)
         bias = None if self.bias is None else self.bias[: self.data.n_items]
         scorer = replace(self.adjusted(bias), placement=None)
-        return {p: judge.score(scorer, p, self.data, self.record.calibration) for p in parts}
+        return judge.assess(scorer, part, self.data, self.record.calibration)
 
     def recommend(
         self,

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from tfkg.console import Bar
 from tfkg.data import Split, TrainingData
@@ -10,10 +12,12 @@ from tfkg.evaluation import (
     Calibration,
     Scorer,
     click_metrics,
-    evaluate_ranking,
     popularity_scorer,
     sample_users,
 )
+from tfkg.evaluation.click import auc_by_user
+from tfkg.evaluation.ranking import rank, summarised
+from tfkg.evaluation.slices import Slices, click_slices, ranking_slices
 from tfkg.runs.record import Part
 
 if TYPE_CHECKING:
@@ -22,6 +26,16 @@ if TYPE_CHECKING:
 CUTOFFS = (10, 20)
 # A pairwise model's ranking metrics are over as many users as this many pairs allow.
 SCORED_PAIRS = 200_000_000
+
+
+class Assessment(NamedTuple):
+    """Metrics, and the same by group and for each of `users`; and how often items were listed."""
+
+    metrics: dict[str, float]
+    slices: Slices
+    users: np.ndarray
+    by_user: dict[str, np.ndarray]
+    listed: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -42,24 +56,36 @@ class Judge:
         """None is needed where scores are already the logits of the data's own rows."""
         return Calibration() if model.learns_given_rows else self.calibration(scorer)
 
-    def score(
+    def assess(
         self, scorer: Scorer, part: Part, trained_on: TrainingData, calibration: Calibration
-    ) -> dict[str, float]:
+    ) -> Assessment:
         """Ranking masks train on validation, and both train and validation on test."""
         split = self.split
         held_out = split.test if part == "test" else split.valid
         if not held_out.labels.any():
-            return {}
+            return Assessment({}, {}, np.empty(0), {}, np.empty(0))
         if split.train.task == "click":
-            return click_metrics(
-                scorer.pairs(held_out.users, held_out.items), held_out, calibration
+            scores = scorer.pairs(held_out.users, held_out.items)
+            metrics, (users, aucs) = (
+                click_metrics(scores, held_out, calibration),
+                auc_by_user(scores, held_out),
             )
+            slices = click_slices(scores, held_out, trained_on)
+            return Assessment(metrics, slices, users, {"auc": aucs}, np.empty(0))
         seen = split.train.pairs | split.valid if part == "test" else split.train.pairs
-        sample = sample_users(held_out, self.max_users)
+        sample, k = sample_users(held_out, self.max_users), max(self.ks)
         with Bar(f"Scoring {part}", None) as bar:
-            return evaluate_ranking(scorer, sample, seen, trained_on.popularity, self.ks, bar)
+            results = rank(scorer, sample, seen, self.ks, bar)
+        longest = results[k]
+        return Assessment(
+            summarised(results, trained_on.popularity),
+            ranking_slices(longest, sample, trained_on),
+            longest.users,
+            {f"{name}@{k}": longest.by_user[name] for name in ("recall", "ndcg")},
+            longest.listed,
+        )
 
-    def baseline(self, part: Part, trained_on: TrainingData) -> dict[str, float]:
-        """The most-popular model's metrics."""
+    def baseline(self, part: Part, trained_on: TrainingData) -> Assessment:
+        """Of the most-popular model."""
         calibration = self.calibration(popularity_scorer(self.split.train))
-        return self.score(popularity_scorer(trained_on), part, trained_on, calibration)
+        return self.assess(popularity_scorer(trained_on), part, trained_on, calibration)

@@ -20,13 +20,13 @@ if TYPE_CHECKING:
     from tfkg.data.placement import Additions
 
 FORMAT = 2
-RECORD, METRICS = "run.json", "metrics.json"
+RECORD, METRICS, REPORT = "run.json", "metrics.json", "report.html"
 WEIGHTS, VECTORS, PAIRS = "weights.npz", "vectors.npz", "data/pairs.npz"
 DATA, ADDED, PLACEMENT = "data", "added", "added/placement.npz"
 PARTS = ("train", "valid", "test", "seen")
 LOGS, CHECKPOINTS = "logs", "checkpoints"
 FIRST_FIT, REFIT = "fit.npz", "refit"
-ENTRIES = {RECORD, METRICS, WEIGHTS, VECTORS, DATA, ADDED, LOGS, CHECKPOINTS}
+ENTRIES = {RECORD, METRICS, REPORT, WEIGHTS, VECTORS, DATA, ADDED, LOGS, CHECKPOINTS}
 PAIR_FIELDS = ("users", "items", "labels")
 
 

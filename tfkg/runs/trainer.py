@@ -46,7 +46,7 @@ def train(
         task: "rank" or "click". By default click for data in MKR's layout, and else rank.
         epochs: the most to train. A closed-form model has none, and ignores it.
         seed: for the model. The split has its own, so that seeds can be compared on one split.
-        split: "random", "temporal" or "leave-last-out"; see `split_data`.
+        split: "random", "temporal", "leave-last-out" or "balanced"; see `split_data`.
         refit: train again for the chosen number of epochs. On a benchmark or an already split
             data set this adds validation to train, and is off by default. On a user's own
             unsplit data it uses every row, and is on by default.
@@ -58,7 +58,7 @@ def train(
 
     model_type = model_class(model)
     model_type.check_settings(preset, settings)
-    if epochs is not None and "epochs" in model_type.defaults.model_fields:
+    if epochs is not None and model_type.has_epochs():
         settings["epochs"] = epochs
     if resume and not out:
         raise TfkgError("To resume, give the run's folder as out.")
@@ -135,8 +135,10 @@ def _fit_and_score(model: "Recommender", split: Split, plan: Record, folder: Pat
         )
 
     def score(part: Part) -> None:
-        metrics[part] = judge.score(scorer, part, model.data, record.calibration)
-        record.baseline[part] = judge.baseline(part, model.data)
+        own = judge.assess(scorer, part, model.data, record.calibration)
+        popular = judge.baseline(part, model.data)
+        metrics[part], record.baseline[part] = own.metrics, popular.metrics
+        record.slices[part] = {"model": own.slices, "popular": popular.slices}
 
     started, record, judge = (
         time.perf_counter(),

@@ -34,6 +34,7 @@ class Fit:
         epochs: the chosen epoch.
         steps: all gradient steps taken, those after the chosen epoch included.
         diverged: what stopped being finite, if that ended the fit.
+        validation: the metrics of the model as it was left.
         dials: the chosen inference settings, such as c.
         dial_curves: validation metrics at each value tried.
     """
@@ -43,6 +44,7 @@ class Fit:
     steps: int = 0
     history: list[dict[str, float]] = field(default_factory=list)
     diverged: str = ""
+    validation: dict[str, float] = field(default_factory=dict)
     dials: dict[str, float] = field(default_factory=dict)
     dial_curves: dict[str, list[dict[str, float]]] = field(default_factory=dict)
 
@@ -61,6 +63,12 @@ def fit(model: Recommender, valid: Pairs, files: FitFiles | None = None) -> Fit:
         return evaluate_ranking(model.scorer(), valid, data.pairs, data.popularity)
 
     result = _descend(model, "Training", None, validate, files)
+    chosen = result.history[result.epochs - 1] if result.history else {}
+    result.validation = {
+        name.removeprefix("val_"): value
+        for name, value in chosen.items()
+        if name.startswith("val_")
+    }
     for name, (variable, values) in model.dials().items():
         curve = []
         with Bar(f"Choosing {name}", len(values)) as bar:
@@ -68,9 +76,11 @@ def fit(model: Recommender, valid: Pairs, files: FitFiles | None = None) -> Fit:
                 variable.assign(value)
                 curve.append({name: value, **validate()})
                 bar.advance()
-        result.dials[name] = max(curve, key=lambda point: point[MONITORS[data.task]])[name]
+        result.validation = dict(max(curve, key=lambda point: point[MONITORS[data.task]]))
+        result.dials[name] = result.validation.pop(name)
         result.dial_curves[name] = curve
         variable.assign(result.dials[name])
+    result.validation = result.validation or validate()
     return result
 
 

@@ -62,6 +62,7 @@ class Described:
         paper_by_data: further changes on the named data sets for which the source has its own.
         search_space: its own settings to tune, each with a tuple of choices or a `LogRange`.
         departures: where it differs from its source.
+        uses_any_graph: it needs no graph, but reads one that is there.
         personal: whether scores depend on the user.
     """
 
@@ -73,12 +74,22 @@ class Described:
     citation: ClassVar[str] = ""
     departures: ClassVar[str] = ""
     needs_graph: ClassVar[bool] = False
+    uses_any_graph: ClassVar[bool] = False
     personal: ClassVar[bool] = True
     kind: ClassVar[str]
 
     @classmethod
     def key(cls) -> str:
         return cls.__name__.lower()
+
+    @classmethod
+    def reads_graph(cls) -> bool:
+        return cls.needs_graph or cls.uses_any_graph
+
+    @classmethod
+    def has_epochs(cls) -> bool:
+        """A closed-form model has none, and no seed changes it."""
+        return "epochs" in cls.defaults.model_fields
 
     @classmethod
     def settings_for(

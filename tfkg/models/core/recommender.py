@@ -39,8 +39,7 @@ class Recommender(Described, TrainingLoop):
         checked = self.settings_for(preset, settings, data.task, data.name)
         if not 0 <= seed < 2**31:
             raise TfkgError(f"The seed must be from 0 to {2**31 - 1}, not {seed}.")
-        if self.needs_graph and not (data.graph.triples[:, ::2] < data.n_items).any():
-            raise TfkgError(self._no_graph_message(data))
+        self.check_data(data)
         super().__init__(data, checked, seed, name=self.key())
         self._rng = np.random.default_rng(seed)
         self.check_size()
@@ -166,14 +165,17 @@ class Recommender(Described, TrainingLoop):
         for name, value in values.items():
             variables[name].assign(value)
 
-    def _no_graph_message(self, data: TrainingData) -> str:
+    @classmethod
+    def check_data(cls, data: TrainingData) -> None:
         from tfkg.models import MODELS
 
+        if not cls.needs_graph or (data.graph.triples[:, ::2] < data.n_items).any():
+            return
         others = ", ".join(name for name, model in MODELS.items() if not model.needs_graph)
         problem = "the data has none. Give an item table (--items) or triples (--triples)"
         if len(data.graph):
             problem = "no item is in this one. Use item ids in the triples, or add a links file"
-        return (
-            f"{self.key()} needs a knowledge graph, and {problem}. "
+        raise TfkgError(
+            f"{cls.key()} needs a knowledge graph, and {problem}. "
             f"These models need no graph: {others}."
         )

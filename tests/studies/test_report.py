@@ -1,0 +1,55 @@
+import itertools
+import re
+
+import numpy as np
+import pytest
+
+import tfkg
+from tests.helpers import close
+from tfkg.data.toy import toy_frames
+from tfkg.studies import plots
+from tfkg.studies.plots import slices_of
+
+
+def pictures(page):
+    return re.findall(r'<img alt="([^"]*)"', page)
+
+
+def test_a_refitted_run_on_own_data_has_every_plot_and_needs_nothing_else():
+    frames = toy_frames(n_users=100)
+    frames["triples"] = frames["triples"].replace({"genre": r"$\nothing{$"})
+    data = tfkg.Data.from_frames(**frames, name="<b>shop</b>")
+    tfkg.train("kecain", data, out="run", epochs=2, layers=1, verbose=False)
+    page = tfkg.report("run").read_text()
+    assert len(pictures(page)) == 5
+    assert "<b>" not in page and "&lt;b&gt;shop" in page
+    assert not re.search(r'(src|href)="(?!data:)', page)
+    tfkg.train("popular", data, out="run", overwrite=True, verbose=False)
+
+
+def test_a_closed_form_click_run(toy):
+    page = tfkg.report(tfkg.train("ease", toy, task="click", verbose=False)).read_text()
+    assert pictures(page) == ["Accuracy by group"]
+    with pytest.raises(tfkg.TfkgError, match="html"):
+        tfkg.report(tfkg.train("popular", toy, verbose=False), "run.json")
+
+
+def test_slices_add_up_and_a_run_without_them_is_scored_afresh(saved_run):
+    _, slices = slices_of(saved_run)
+    items, test = slices["kecain"]["items"], saved_run.split.test
+    assert [row["to"] < after["from"] for row, after in itertools.pairwise(items)] == [True] * 4
+    close([sum(row[key] for row in items) for key in ("listed", "wanted")], [1, 1])
+    n_hits = saved_run.metrics["test"]["precision@20"] * 20 * len(np.unique(test.users))
+    close(sum(row["recall"] * row["wanted"] for row in items), n_hits / len(test))
+    assert slices["popular"]["items"][0]["coverage"] == 0
+
+    older = tfkg.load_run(saved_run.path)
+    older.record.slices = {}
+    assert slices_of(older)[1] == slices
+
+
+def test_axes_are_labelled(saved_run):
+    slices = slices_of(saved_run)[1]
+    figures = [draw(saved_run) for draw in (plots.learning_curves, plots.c_curve, plots.intents)]
+    for figure in (*figures, plots.coverage(slices), plots.accuracy_by_group(slices, "recall")):
+        assert all(axes.get_xlabel() and axes.get_ylabel() for axes in figure.axes[:2])

@@ -1,0 +1,170 @@
+"""The commands that tune, compare, report and reproduce."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+import tfkg
+from tfkg.cli import options
+from tfkg.cli.data_options import with_data_options
+from tfkg.cli.display import show, show_frame
+from tfkg.errors import TfkgError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Seeds = Annotated[int, Option(help="Trainings of each model, with seeds from 0.")]
+STYLES = {".md": "markdown", ".tex": "latex", ".csv": "csv"}
+
+
+@with_data_options
+def tune(
+    reading: dict[str, Any],
+    model: options.Model,
+    data: options.DataName = None,
+    out: Annotated[Path | None, Option(help="The sweep's folder; by default in runs/.")] = None,
+    search: Annotated[str, Option(help="bayesian, random or hyperband.")] = "bayesian",
+    trials: Annotated[int | None, Option(help="20 by default; for hyperband, no limit.")] = None,
+    space: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=VALUES", help="Search A,B,C or LOW..HIGH for it. May be repeated."),
+    ] = None,
+    only: Annotated[bool, Option("--only", help="Search nothing but --space.")] = False,
+    assignments: options.Assignments = None,
+    task: options.Task = None,
+    preset: options.Preset = None,
+    epochs: options.Epochs = None,
+    seed: options.Seed = None,
+    split: options.SplitMethod = None,
+    split_seed: options.SplitSeed = None,
+    test_share: options.TestShare = None,
+) -> None:
+    """Search a model's settings on validation. The same command resumes a sweep."""
+    fitting = options.given(task=task, preset=preset, epochs=epochs, seed=seed, split=split)
+    fitting |= options.given(split_seed=split_seed, test_share=test_share)
+    settings = options.assigned(assignments)
+    tfkg.models.model_class(model).check_settings(preset or "default", settings)
+    sweep = tfkg.tune(
+        model,
+        options.or_default(data, reading),
+        out=out,
+        search=search,
+        trials=trials,
+        space=options.assigned(space, "--space"),
+        only=only,
+        reading=reading,
+        **fitting | settings,
+    )
+    if len(sweep.table):
+        show_frame(_as_text(sweep.table))
+        show(f"These are validation figures. To train the best: tfkg train --config {sweep.config}")
+
+
+def _as_text(trials: "pd.DataFrame") -> "pd.DataFrame":
+    """Settings share a column, so that the table fits a terminal."""
+    figures, settings = trials.loc[:, :"seconds"].copy(), trials.loc[:, "seconds":].iloc[:, 1:]
+    for name in figures.columns[1:]:
+        form = "{:.0f}" if name in ("epochs", "seconds") else "{:.4f}"
+        figures[name] = figures[name].map(form.format).replace("nan", "")
+    figures.iloc[:, 1] = figures.iloc[:, 1].replace("", "failed")
+    described = [
+        "" if trial == "defaults" else " ".join(f"{key}={value}" for key, value in row.items())
+        for trial, (_, row) in zip(trials["trial"], settings.iterrows(), strict=True)
+    ]
+    return figures.assign(settings=described)
+
+
+@with_data_options
+def compare(
+    reading: dict[str, Any],
+    models: Annotated[
+        list[str], Argument(metavar="MODEL...", help="Such as kecain, or kecain:layers=2:dim=32.")
+    ],
+    data: options.DataName = None,
+    seeds: Seeds = 3,
+    shuffled_graph: Annotated[
+        bool, Option("--shuffled-graph", help="Also train on a shuffled graph: does mine help?")
+    ] = False,
+    style: Annotated[
+        Literal["table", "markdown", "csv", "latex"], Option("--format", help="What to print.")
+    ] = "table",
+    output: Annotated[
+        list[Path] | None, Option(help="Also write a .md, .csv or .tex file. May be repeated.")
+    ] = None,
+    out: Annotated[Path, Option(help="Where the runs are kept.")] = Path("runs/compare"),
+    assignments: options.Assignments = None,
+    task: options.Task = None,
+    preset: options.Preset = None,
+    epochs: options.Epochs = None,
+    split: options.SplitMethod = None,
+    split_seed: options.SplitSeed = None,
+    test_share: options.TestShare = None,
+    refit: Annotated[bool, Option("--refit", help="Add validation to train at the end.")] = False,
+) -> None:
+    """Compare models on one split, over seeds, beside the popularity baseline."""
+    from tfkg.files import written_whole
+
+    for path in output or []:
+        if path.suffix.lower() not in STYLES:
+            raise TfkgError(f"--output must be a .md, .csv or .tex file, not {path.name}.")
+    entries = [(name, options.assigned(own, name)) for name, *own in (m.split(":") for m in models)]
+    fitting = options.given(task=task, preset=preset, epochs=epochs, refit=refit or None)
+    fitting |= options.given(split=split, split_seed=split_seed, test_share=test_share)
+    comparison = tfkg.compare(
+        entries,
+        options.loaded(data, reading),
+        seeds=seeds,
+        shuffled_graph=shuffled_graph,
+        out=out,
+        **fitting | options.assigned(assignments),
+    )
+    if style == "table":
+        show_frame(comparison.formatted())
+        for note in comparison.notes:
+            show(note)
+    else:
+        print(comparison.render(style), end="")
+    for path in output or []:
+        with written_whole(path) as scratch:
+            scratch.write_text(comparison.render(STYLES[path.suffix.lower()]), "utf-8")
+
+
+def report(
+    folder: options.RunFolder,
+    output: Annotated[Path | None, Option(help="By default, RUN/report.html.")] = None,
+) -> None:
+    """Write one self-contained HTML page about a run, and print its path."""
+    show(str(tfkg.report(folder, output)))
+
+
+@with_data_options
+def reproduce(
+    reading: dict[str, Any],
+    papers: Annotated[
+        list[str] | None,
+        Argument(metavar="[PAPER]...", help="kcnr, kecain or a file like theirs. By default both."),
+    ] = None,
+    data: Annotated[str | None, Option(help="By default lastfm for kcnr, else ml-100k.")] = None,
+    study: Annotated[
+        list[str] | None, Option(help="Only this one, such as table4. May be repeated.")
+    ] = None,
+    seeds: Seeds = 1,
+    out: Annotated[Path, Option(help="For runs, tables and figures.")] = Path("runs/reproduce"),
+    preset: options.Preset = None,
+    epochs: options.Epochs = None,
+) -> None:
+    """Rerun the papers' studies, and print our figures beside theirs. It resumes."""
+    from tfkg.studies.paper import PAPERS
+
+    if study and len(papers or PAPERS) > 1:
+        raise TfkgError("Both papers number their tables alike. Name one paper with --study.")
+    loaded = options.loaded(data, reading) if data or reading else None
+    chosen = options.given(studies=study, preset=preset, epochs=epochs)
+    for paper in papers or PAPERS:
+        for finding in tfkg.reproduce(paper, loaded, seeds=seeds, out=out, **chosen):
+            show(finding.title)
+            show_frame(finding.table)
+            for line in (*finding.notes, *[f"Figure: {finding.figure}"] * bool(finding.figure), ""):
+                show(line)
+    show(f"The tables are also in {out}, as Markdown.")

@@ -1,0 +1,1 @@
+"""Sweeps, comparisons, reports, and the papers' studies."""

@@ -1,0 +1,151 @@
+"""The figures of reports, studies and notebooks. None of them needs a display."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from tfkg.evaluation.slices import Slices
+from tfkg.runs import Run
+from tfkg.runs.record import Part
+
+OURS, BASELINE, OTHER = "#2563c9", "#a4abb8", "#d9822b"
+USERS_SHOWN, RELATIONS_SHOWN, NAME_LENGTH = 12, 10, 32
+NAMES = {"recall": "Recall@20", "auc": "AUC", "ndcg@20": "NDCG@20", "recall@20": "Recall@20"}
+
+
+def panels(count: int = 2, height: float = 3.4) -> tuple[Figure, Any]:
+    figure = Figure((5.2 * count, height), layout="constrained")
+    axes = figure.subplots(1, count, squeeze=False)[0]
+    for each in axes:
+        each.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def _short(names: Sequence[object]) -> list[str]:
+    """Users' text, which must not be read as a formula."""
+    return [
+        (text if len(text) <= NAME_LENGTH else f"…{text[1 - NAME_LENGTH :]}").replace("$", r"\$")
+        for text in map(str, names)
+    ]
+
+
+def bars(axes: Any, labels: Sequence[str], series: Mapping[str, Sequence[float]]) -> None:
+    width = 0.8 / len(series)
+    for n, (name, values) in enumerate(series.items()):
+        places = np.arange(len(labels)) + (n - (len(series) - 1) / 2) * width
+        axes.bar(places, values, width, label=name, color=(OURS, BASELINE, OTHER)[n])
+    axes.set_xticks(range(len(labels)), labels)
+    axes.margins(y=0.2)
+    axes.legend(frameon=False, ncols=len(series), loc="upper left")
+
+
+def learning_curves(run: Run) -> Figure:
+    history, record = pd.DataFrame(run.record.history), run.record
+    metric = "auc" if record.task == "click" else "ndcg@20"
+    figure, (left, right) = panels()
+    left.plot(history["epoch"], history["loss"], ".-", color=OURS)
+    left.set(xlabel="Epoch", ylabel="Loss", title="Training")
+    right.plot(history["epoch"], history[f"val_{metric}"], ".-", color=OURS, label=record.model)
+    right.axhline(record.baseline["validation"][metric], color=BASELINE, label="popular")
+    right.axvline(record.epochs, color=OTHER, linestyle=":", label="chosen epoch")
+    right.set(xlabel="Epoch", ylabel=NAMES[metric], title="Validation")
+    right.legend(frameon=False)
+    for axes in (left, right):
+        axes.locator_params(axis="x", integer=True)
+    return figure
+
+
+def slices_of(run: Run) -> tuple[Part, dict[str, Slices]]:
+    """The last part that was scored, and its slices for the model and for popularity."""
+    record = run.record
+    part: Part = "test" if run.metrics["test"] else "validation"
+    if part in record.slices:
+        own, popular = record.slices[part]["model"], record.slices[part]["popular"]
+    elif part in record.refit_on:
+        return part, {}
+    else:
+        own, popular = (run.assess(part, baseline=flag).slices for flag in (False, True))
+    return part, {record.model: own, "popular": popular}
+
+
+def _spans(rows: list[dict[str, float]]) -> list[str]:
+    return ["-".join(dict.fromkeys(f"{row[end]:.0f}" for end in ("from", "to"))) for row in rows]
+
+
+def _column(slices: Mapping[str, Slices], side: str, key: str) -> dict[str, list[float]]:
+    return {name: [row[key] for row in each[side]] for name, each in slices.items()}
+
+
+def accuracy_by_group(slices: Mapping[str, Slices], metric: str) -> Figure:
+    """`slices` are by the name of a model."""
+    figure, axes = panels()
+    titles = {"items": "By item popularity", "users": "By user activity"}
+    for each, (side, title) in zip(axes, titles.items(), strict=True):
+        bars(each, _spans(next(iter(slices.values()))[side]), _column(slices, side, metric))
+        each.set(xlabel=f"Training positives of the {side[:-1]}", ylabel=NAMES[metric], title=title)
+    return figure
+
+
+def coverage(slices: Mapping[str, Slices]) -> Figure:
+    figure, (left, right) = panels()
+    rows, xlabel = next(iter(slices.values()))["items"], "Training positives of the item"
+    bars(left, _spans(rows), _column(slices, "items", "coverage"))
+    left.set(xlabel=xlabel, ylabel="Share of these items", title="Items that are in some list")
+    wanted = {"what users took": [row["wanted"] for row in rows]}
+    bars(right, _spans(rows), _column(slices, "items", "listed") | wanted)
+    right.set(xlabel=xlabel, ylabel="Share of all slots", title="Where the lists' slots go")
+    return figure
+
+
+def c_curve(run: Run) -> Figure:
+    curve, ranks = pd.DataFrame(run.record.dial_curves["c"]), run.record.task == "rank"
+    shown = {"recall@20": "Recall@20", "tail@20": "Share of slots in the tail"}
+    shown = shown if ranks else {"auc": "AUC"}
+    figure, axes = panels(len(shown))
+    for each, (metric, name) in zip(axes, shown.items(), strict=True):
+        each.plot(curve["c"], curve[metric], ".-", color=OURS)
+        each.axvline(run.record.dials["c"], color=OTHER, linestyle=":", label="chosen c")
+        each.set(xlabel="c", ylabel=name, title="Validation")
+        each.legend(frameon=False)
+    return figure
+
+
+def heat_map(axes: Any, values: np.ndarray, rows: Sequence[object], ylabel: str, unit: str) -> None:
+    """A column for each intent."""
+    image = axes.imshow(values, cmap="Blues", vmin=0, aspect="auto")
+    axes.set_xticks(range(values.shape[1]), [str(n + 1) for n in range(values.shape[1])])
+    axes.set_yticks(range(len(values)), _short(rows), fontsize=8)
+    axes.set(xlabel="Intent", ylabel=ylabel)
+    axes.figure.colorbar(image, ax=axes, label=unit)
+
+
+def user_intents(axes: Any, run: Run) -> None:
+    from tfkg.models.core.history import Histories
+    from tfkg.models.insights import intent_weights
+
+    pairs = run.data.positives
+    active = np.unique(pairs.users)
+    users = np.unique(active[np.linspace(0, len(active) - 1, USERS_SHOWN).astype(int)])
+    owners, items = (each.astype(np.int64) for each in pairs.items_of(users))
+    histories = Histories(owners, items, np.int64(len(users)))
+    weights = intent_weights(run.model, run.trained.engine.tables, histories)
+    heat_map(axes, weights, run.catalogue.user_ids[users], "User", "The user's weight")
+
+
+def intents(run: Run) -> Figure:
+    """For kgin and kecain."""
+    from tfkg.models.insights import relation_shares
+
+    figure, (left, right) = panels(height=3.8)
+    user_intents(left, run)
+    shares = relation_shares(run.model).T
+    top = np.argsort(-shares.max(axis=1), kind="stable")[:RELATIONS_SHOWN]
+    heat_map(
+        right, shares[top], run.data.graph.relation_ids[top], "Relation", "Share of the intent"
+    )
+    left.set_title("Some users' intents")
+    right.set_title("What each intent is made of")
+    return figure

@@ -1,0 +1,45 @@
+"""A table as Markdown, LaTeX or CSV, in which users' text stays text."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from tfkg.runs.lists import spreadsheet_text
+
+LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+LATEX |= {"<": "$<$", ">": "$>$", "|": "$|$", "±": r"$\pm$", "[": "{[}", "]": "{]}"}
+LATEX |= {each: f"\\{each}" for each in "&%$#_{}"}
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\|*`<>&]|\](?=\()|\b_|_\b)", r"\\\1", " ".join(text.split()))
+
+
+def latex_text(text: str) -> str:
+    return "".join(LATEX.get(letter, letter) for letter in " ".join(text.split()))
+
+
+def markdown(table: pd.DataFrame) -> str:
+    def line(cells: Iterable[object]) -> str:
+        return "| " + " | ".join(markdown_text(str(cell)) for cell in cells) + " |\n"
+
+    rule = "|---" + "|--:" * (table.shape[1] - 1) + "|\n"
+    return line(table.columns) + rule + "".join(map(line, table.itertuples(index=False)))
+
+
+def latex(table: pd.DataFrame) -> str:
+    """A tabular, which needs the booktabs package."""
+    header, *rows = (
+        " & ".join(latex_text(str(cell)) for cell in cells) + r" \\"
+        for cells in (table.columns, *table.itertuples(index=False))
+    )
+    begin = rf"\begin{{tabular}}{{l{'r' * (table.shape[1] - 1)}}}"
+    lines = [begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
+    return "\n".join(lines) + "\n"
+
+
+def csv(table: pd.DataFrame) -> str:
+    texts = table.select_dtypes(exclude="number").columns
+    safe = {name: spreadsheet_text(pd.Index(table[name], str)) for name in texts}
+    return str(table.assign(**safe).to_csv(index=False, lineterminator="\n"))

@@ -1,0 +1,149 @@
+"""Searches a model's settings, on validation only."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from tfkg.console import say, silenced
+from tfkg.data import Data, load_data
+from tfkg.errors import TfkgError
+from tfkg.files import PARTIAL, PathLike, remove, written_whole
+from tfkg.models import model_class
+from tfkg.runs.config import Config
+from tfkg.runs.folders import DEFAULT_PARENT, LOCK
+from tfkg.runs.storage import read_json, write_json
+from tfkg.studies.folders import fingerprint, folder_for
+from tfkg.studies.space import search_space
+from tfkg.studies.tuner import Tuner, is_worker, oracle_for
+from tfkg.training.fitting import MONITORS
+
+PLAN, BEST, TABLE = "sweep.json", "best.json", "trials.csv"
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """What `tune` returns. A chief's worker gets an empty table, since the chief has the trials.
+
+    Attributes:
+        table: the defaults and each trial, best first, with validation metrics.
+        best: keywords for `train`.
+        config: the file that holds the same, for `tfkg train --config`.
+    """
+
+    table: pd.DataFrame
+    best: dict[str, Any]
+    config: Path
+
+
+def tune(
+    model: str,
+    data: Data | PathLike | None = "ml-100k",
+    *,
+    out: PathLike | None = None,
+    search: str = "bayesian",
+    trials: int | None = None,
+    space: Mapping[str, Any] | None = None,
+    only: bool = False,
+    reading: Mapping[str, Any] | None = None,
+    verbose: bool = True,
+    **options: Any,
+) -> Sweep:
+    """Runs a sweep, or goes on with the same one if it is in `out`.
+
+    Args:
+        out: by default a folder in runs/ that is named after the sweep.
+        search: "bayesian", "random" or "hyperband".
+        trials: 20 by default. Hyperband's number follows from `epochs`, and this only caps it.
+        space: for each setting, a list of choices or a `LogRange`, in place of the model's own.
+        only: search nothing but `space`.
+        reading: keywords for `load_data`.
+        **options: those of `train` that shape a fit, and settings that are held fixed.
+    """
+    model_type = model_class(model)
+    fields = {name: options.pop(name) for name in Config.model_fields if name in options}
+    config = Config(model=model_type.key(), **fields)
+    if not model_type.has_epochs():
+        options.pop("epochs", None)
+    fixed = model_type.settings_for(config.preset, options)
+    config.settings = {name: getattr(fixed, name) for name in options}
+    if trials is not None and trials < 1:
+        raise TfkgError(f"trials must be 1 or more, not {trials}.")
+    if search == "hyperband" and not model_type.has_epochs():
+        raise TfkgError(f"Hyperband shares out epochs, and {model} has none. Use another --search.")
+    if not isinstance(data, Data):
+        config.data = _absolute(data)
+        config.reading = {name: _absolute(value) for name, value in (reading or {}).items()}
+        data = load_data(data, **reading or {})
+    split = config.split_of(data)
+    task = config.task = split.train.task
+    searched = search_space(model_type, config, task, space or {}, only)
+    oracle = oracle_for(search, searched, task, trials, config)
+    # Refuses now what would fail in every trial, such as a missing graph.
+    model_type.check_data(split.train)
+
+    plan = config.model_dump(exclude={"data", "reading"})
+    plan |= {"search": search, "space": searched, "data": data.checksum()}
+    folder = Path(out or folder_for(DEFAULT_PARENT, f"tune-{config.model}-{data.name}", plan))
+    with silenced(not verbose), _claimed(folder, plan):
+        say(f"{data!r}\nThe sweep is in {folder}. The same command resumes it.")
+        tuner = Tuner(oracle, model_type, split, config, searched, folder)
+        with tuner.worker:
+            tuner.run()
+            if is_worker():
+                return Sweep(pd.DataFrame(), {}, folder / BEST)
+            say("Training with the defaults, to compare.")
+            rows = [("defaults", {}, tuner.outcome({})), *tuner.trials()]
+        return _conclude(rows, config, MONITORS[task], folder)
+
+
+def _absolute(value: Any) -> Any:
+    """So that the configuration works from any folder."""
+    if isinstance(value, Path) or (
+        isinstance(value, str) and "/" in value and Path(value).exists()
+    ):
+        return str(Path(value).expanduser().resolve())
+    return value
+
+
+@contextmanager
+def _claimed(folder: Path, plan: dict[str, Any]) -> Iterator[None]:
+    if (folder / PLAN).exists():
+        before = read_json(folder / PLAN)
+        for name, value in plan.items():
+            if fingerprint(before.get(name)) != fingerprint(value):
+                raise TfkgError(f"{folder} holds a sweep with other {name}. Choose another --out.")
+    elif any(not path.name.endswith(PARTIAL) for path in folder.glob("*") if path.name != PLAN):
+        raise TfkgError(f"{folder} is not empty, and is not a sweep. Choose another --out.")
+    write_json(folder / PLAN, plan)
+    try:
+        lock = nullcontext() if is_worker() else FileLock(folder / LOCK).acquire(timeout=0)
+    except Timeout:
+        raise TfkgError(f"Another process is running the sweep in {folder}.") from None
+    with lock:
+        yield
+
+
+def _conclude(
+    rows: list[tuple[str, dict[str, Any], dict[str, Any]]],
+    config: Config,
+    monitor: str,
+    folder: Path,
+) -> Sweep:
+    if not any(monitor in figures for _, _, figures in rows):
+        raise TfkgError(f"Every trial failed. With the defaults: {rows[0][2]['fault']}")
+    rows.sort(key=lambda row: -row[2].get(monitor, -1))
+    figures = pd.DataFrame([row[2] for row in rows]).drop(columns="fault", errors="ignore")
+    settings = pd.DataFrame([row[1] for row in rows], dtype=object)
+    table = pd.concat([figures, settings.drop(columns=figures.columns, errors="ignore")], axis=1)
+    table.insert(0, "trial", [row[0] for row in rows])
+    with written_whole(folder / TABLE) as scratch:
+        table.to_csv(scratch, index=False)
+    config.settings |= rows[0][1]
+    write_json(folder / BEST, config.model_dump())
+    remove(folder / "checkpoints")
+    return Sweep(table, config.options(), folder / BEST)

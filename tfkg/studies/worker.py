@@ -1,0 +1,81 @@
+"""A process to train in.
+
+TensorFlow keeps part of every graph that it has traced, and a model that runs out of memory takes
+its process with it. loky replaces a process that has grown, and we replace one that has died.
+"""
+
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, wait
+from contextlib import suppress
+from typing import Any
+
+import psutil
+from loky import ProcessPoolExecutor
+
+from tfkg.backend import load_tensorflow
+from tfkg.console import stderr
+from tfkg.errors import TfkgError
+
+POLL_SECONDS = 0.05
+_shared: Any = None
+
+
+def _begin(shared: object, parent: int, quiet: bool) -> None:
+    global _shared
+    _shared, stderr.quiet = shared, quiet
+    # The parent hears Ctrl-C too, and ends this process.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def end_with_parent() -> None:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+        os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    load_tensorflow()
+
+
+def _call(work: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    return work(_shared, *arguments)
+
+
+class Worker:
+    """Runs `work(shared, *arguments)`. `shared` is sent once to each process.
+
+    Attributes:
+        peak_bytes: of the process, during the last call.
+    """
+
+    def __init__(self, shared: object) -> None:
+        self._shared, self.peak_bytes = shared, 0
+        self._pool: Any = None
+
+    def __enter__(self) -> "Worker":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def stop(self) -> None:
+        """Ends the process. The next call starts another."""
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)
+        self._pool = None
+
+    def __call__(self, work: Callable[..., Any], *arguments: object) -> Any:
+        setup = (self._shared, os.getpid(), stderr.quiet)
+        self._pool = self._pool or ProcessPoolExecutor(1, initializer=_begin, initargs=setup)
+        self.peak_bytes = 0
+        try:
+            future = self._pool.submit(_call, work, arguments)
+            while not wait([future], POLL_SECONDS).done:
+                for child in psutil.Process().children():
+                    with suppress(psutil.Error):
+                        self.peak_bytes = max(self.peak_bytes, child.memory_info().rss)
+            return future.result()
+        except (BrokenExecutor, MemoryError):
+            self.stop()
+            raise TfkgError("Its process ended, probably for lack of memory.") from None

@@ -12,7 +12,7 @@ from tfkg.models import MODELS
 
 def test_every_model_file_is_in_the_registry():
     assert {path.stem for path in (ROOT / "tfkg/models").glob("[a-z]*.py")} == set(MODELS)
-    assert len(MODELS) == 31
+    assert len(MODELS) == 35
 
 
 @pytest.mark.parametrize("name", LEARNED)

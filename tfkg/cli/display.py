@@ -57,7 +57,7 @@ def show_metrics(run: "Run", metrics: "Metrics", baseline: "Metrics") -> None:
     record = run.record
     variant = f" ({record.variant})" if record.variant else ""
     chosen = {"epoch": record.epochs} if record.epochs else {}
-    choices = ", ".join(f"{name} = {value:g}" for name, value in (chosen | record.dials).items())
+    choices = ", ".join(f"{name} = {value:.3g}" for name, value in (chosen | record.dials).items())
     show(
         f"{record.model}{variant} on {record.data}"
         + (f"; validation chose {choices}" if choices else "")

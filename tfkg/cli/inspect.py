@@ -47,8 +47,11 @@ def models(
         (model,) = described
         for line in (model["summary"], model["citation"], model["departures"]):
             show(line)
-        rows = ([key, *values.values()] for key, values in model["settings"].items())
-        show_table(["setting", "default", "paper", "meaning"], rows, text_columns=4)
+        rows = (
+            [key, *values.values(), model["search_space"].get(key, "")]
+            for key, values in model["settings"].items()
+        )
+        show_table(["setting", "default", "paper", "meaning", "tuned over"], rows, text_columns=5)
     else:
         rows = ([m["name"], m["kind"], "yes" * m["needs_graph"], m["summary"]] for m in described)
         show_table(["model", "kind", "graph", "what it is"], rows, text_columns=4)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from tfkg.data.attributes import tf_idf
 from tfkg.data.catalogue import Catalogue
 from tfkg.data.graph import Graph
 from tfkg.data.split import TrainingData
@@ -92,7 +93,7 @@ def place(
     """Places the items that follow those of `data`. Notes are on those from `first_new` on."""
     n_trained, n_items, triples = data.n_items, len(item_ids), graph.with_inverses
     triples = triples[triples[:, 0] < n_items]
-    attributes = _tf_idf(triples, (n_items, graph.n_entities), n_trained)
+    attributes = tf_idf(graph, n_items, n_trained)
     trained = attributes[:n_trained]
     neighbours, cosines = _nearest(attributes[n_trained:], trained)
     strangers = item_ids[first_new:][cosines[first_new - n_trained :, 0] == 0]
@@ -123,14 +124,6 @@ def place(
     own = traits[n_trained:] - np.einsum("nk,nkt->nt", weights, known[neighbours])
     floats = (weights, own, trends, cosines**2, _log_lift(data, trained))
     return Placement(neighbours, *(np.asarray(each, np.float32) for each in floats))
-
-
-def _tf_idf(triples: np.ndarray, shape: tuple[int, int], n_trained: int) -> sparse.csr_array:
-    links = sparse.csr_array((np.ones(len(triples), np.float32), triples[:, ::2].T), shape).sign()
-    rarity = np.log((1 + n_trained) / (1 + links[:n_trained].sum(axis=0))) + 1
-    weighted = links * rarity.astype(np.float32)
-    lengths = np.sqrt(weighted.power(2).sum(axis=1))
-    return sparse.csr_array(weighted / np.maximum(lengths, 1e-9)[:, None])
 
 
 def _nearest(queries: sparse.csr_array, items: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tfkg.data.placement import Placement
 
 USERS_FOR_SPREAD = 128
+HEAD_QUANTILE, STEEPNESS = 0.9, 4
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,9 @@ def score_spread(scorer: Scorer, n_users: int) -> float:
 
 
 def popularity_penalty(popularity: np.ndarray) -> np.ndarray:
-    """Minus each item's log popularity, standardised."""
-    logs = np.log1p(popularity)
-    return ((logs.mean() - logs) / max(logs.std(), 1e-9)).astype(np.float32)
+    """A smooth step from 0 to -1, where the most popular tenth of items begins.
+
+    A penalty that keeps growing would trade the surest hits for items that no one has had.
+    """
+    border = np.quantile(popularity, HEAD_QUANTILE) + 1
+    return (-1 / (1 + (border / (popularity + 1.0)) ** STEEPNESS)).astype(np.float32)

@@ -8,6 +8,8 @@ load_tensorflow()
 
 from tfkg.errors import unknown
 from tfkg.models.adamcl import AdaMCL
+from tfkg.models.blend import Blend
+from tfkg.models.blockease import BlockEASE
 from tfkg.models.cakr import CAKR
 from tfkg.models.cause import CausE
 from tfkg.models.ckan import CKAN
@@ -29,6 +31,8 @@ from tfkg.models.kgat import KGAT
 from tfkg.models.kgcl import KGCL
 from tfkg.models.kgcn import KGCN
 from tfkg.models.kgin import KGIN
+from tfkg.models.kgknn import KGKNN
+from tfkg.models.kglight import KGLight
 from tfkg.models.kgnnls import KGNNLS
 from tfkg.models.kgrec import KGRec
 from tfkg.models.libfm import LibFM
@@ -56,9 +60,11 @@ def register(model: Model) -> Model:
 
 
 for _model in (
+    Blend,
     KeCAIN,
     KCNR,
     AdaMCL,
+    BlockEASE,
     CAKR,
     CausE,
     CKAN,
@@ -72,6 +78,8 @@ for _model in (
     KGCL,
     KGCN,
     KGIN,
+    KGKNN,
+    KGLight,
     KGNNLS,
     KGRec,
     LibFM,
@@ -111,6 +119,7 @@ __all__ = [
     "KGCL",
     "KGCN",
     "KGIN",
+    "KGKNN",
     "KGNNLS",
     "MACR",
     "MCCLK",
@@ -121,9 +130,12 @@ __all__ = [
     "PER",
     "RGCN",
     "AdaMCL",
+    "Blend",
+    "BlockEASE",
     "CausE",
     "FairGo",
     "ItemKNN",
+    "KGLight",
     "KGRec",
     "KeCAIN",
     "LibFM",

@@ -45,8 +45,11 @@ class LightGCN(TwoTower):
             self.l2(self.users(step.users), self.items(step.items), step),
         )
 
+    def first_items(self) -> tf.Tensor:
+        return self.items.vectors
+
     def encode(self, step: Step) -> Towers:
-        users, items = self.users.vectors, self.items.vectors
+        users, items = self.users.vectors, self.first_items()
         return self.averaged(
             *light_propagation(self.adjacency(step), users, items, self.settings.layers), step
         )

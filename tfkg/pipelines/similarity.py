@@ -19,7 +19,7 @@ def nearest_by_overlap(
     feature_weights: np.ndarray | None = None,
     also_above: tuple[float, int] | None = None,
 ) -> sparse.csr_array:
-    """For each row of a 0/1 matrix, the k most similar other rows. The lower row wins a tie.
+    """For each row of a matrix, the k most similar other rows. The lower row wins a tie.
 
     Only rows that share a feature are compared, so the cost follows their number.
 

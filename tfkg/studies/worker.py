@@ -7,6 +7,7 @@ its process with it. loky replaces a process that has grown, and we replace one 
 import os
 import signal
 import threading
+import warnings
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, wait
 from contextlib import suppress
@@ -21,6 +22,9 @@ from tfkg.errors import TfkgError
 
 POLL_SECONDS = 0.05
 _shared: Any = None
+
+# That is what it is for.
+warnings.filterwarnings("ignore", "A worker (was restarted|stopped) while", module="loky")
 
 
 def _begin(shared: object, parent: int, quiet: bool) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tfkg.console import Bar
 from tfkg.data import Pairs, TrainingData
 from tfkg.errors import TfkgError
-from tfkg.evaluation import auc_metrics, evaluate_ranking, sample_users
+from tfkg.evaluation import Scorer, auc_metrics, evaluate_ranking, sample_users
 from tfkg.models import Recommender
 from tfkg.training import checkpoints
 from tfkg.training.reporting import Reporting
@@ -56,14 +56,15 @@ def fit(model: Recommender, valid: Pairs, files: FitFiles | None = None) -> Fit:
     if data.task == "rank":
         valid = sample_users(valid, model.users_within(VALIDATION_PAIRS))
 
-    def validate() -> dict[str, float]:
+    def validate(scorer: Scorer) -> dict[str, float]:
         if data.task == "click":
             # F1 and accuracy wait for the calibration, which follows the fit.
-            return auc_metrics(model.scorer().pairs(valid.users, valid.items), valid)
-        return evaluate_ranking(model.scorer(), valid, data.pairs, data.popularity)
+            return auc_metrics(scorer.pairs(valid.users, valid.items), valid)
+        return evaluate_ranking(scorer, valid, data.pairs, data.popularity)
 
-    result = _descend(model, "Training", None, validate, files)
-    chosen = result.history[result.epochs - 1] if result.history else {}
+    result = _descend(model, "Training", None, lambda: validate(model.epoch_scorer()), files)
+    result.dials = model.conclude(valid)
+    chosen = result.history[result.epochs - 1] if result.history and not result.dials else {}
     result.validation = {
         name.removeprefix("val_"): value
         for name, value in chosen.items()
@@ -74,13 +75,13 @@ def fit(model: Recommender, valid: Pairs, files: FitFiles | None = None) -> Fit:
         with Bar(f"Choosing {name}", len(values)) as bar:
             for value in values:
                 variable.assign(value)
-                curve.append({name: value, **validate()})
+                curve.append({name: value, **validate(model.scorer())})
                 bar.advance()
         result.validation = dict(max(curve, key=lambda point: point[MONITORS[data.task]]))
         result.dials[name] = result.validation.pop(name)
         result.dial_curves[name] = curve
         variable.assign(result.dials[name])
-    result.validation = result.validation or validate()
+    result.validation = result.validation or validate(model.scorer())
     return result
 
 
@@ -90,6 +91,7 @@ def refit(first: Fit, data: TrainingData, files: FitFiles | None = None) -> Fit:
     result = _descend(first.model.from_config(config), "Refitting", first.epochs, None, files)
     for name, (variable, _) in result.model.dials().items():
         variable.assign(first.dials[name])
+    result.model.adopt(first.model)
     result.dials = first.dials
     return result
 

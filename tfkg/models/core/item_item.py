@@ -11,6 +11,8 @@ from tfkg.models.core.pairwise import PairScorer, Pairwise
 from tfkg.models.core.settings import Settings, setting
 from tfkg.models.core.step import Side, Step
 
+WEIGHTS_PER_CHUNK = 1 << 22
+
 
 class ItemItem(Pairwise):
     """A subclass fills its weights in `prepare`, and supplies `sum_rows`."""
@@ -44,11 +46,14 @@ class ItemItem(Pairwise):
     def user_side(self, step: Step) -> Side:
         return {"id": step.users}
 
-    def _rows(self, users: tf.Tensor) -> tf.Tensor:
+    def histories_of(self, users: tf.Tensor) -> Histories:
         offsets = self.history_offsets
         spans = tf.ragged.range(tf.gather(offsets, users), tf.gather(offsets, users + 1))
         items = tf.gather(self.history_items, spans.flat_values)
-        return self.sum_rows(Histories(spans.value_rowids(), items, tf.size(users, tf.int64)))
+        return Histories(spans.value_rowids(), items, tf.size(users, tf.int64))
+
+    def _rows(self, users: tf.Tensor) -> tf.Tensor:
+        return self.sum_rows(self.histories_of(users))
 
     def history_encoder(self, scorer: PairScorer) -> HistoryEncoder:
         return HistoryEncoder({}, lambda _, histories: {"row": self.sum_rows(histories)})
@@ -89,8 +94,19 @@ class NearestItems(ItemItem):
 
     def sum_rows(self, histories: Histories) -> tf.Tensor:
         (owners, items, n_owners), n_items = histories, self.data.n_items
-        cells = owners[:, None] * n_items + tf.gather(self.targets, items)
-        sums = tf.math.unsorted_segment_sum(
-            tf.gather(self.strengths, items), cells, n_owners * n_items
+        step = max(1, WEIGHTS_PER_CHUNK // self.targets.shape[1])
+
+        def chunk_sums(start: tf.Tensor) -> tf.Tensor:
+            chunk = slice(start, start + step)
+            cells = owners[chunk, None] * n_items + tf.gather(self.targets, items[chunk])
+            strengths = tf.gather(self.strengths, items[chunk])
+            return tf.math.unsorted_segment_sum(strengths, cells, n_owners * n_items)
+
+        _, sums = tf.while_loop(
+            lambda start, _: start < tf.size(items),
+            lambda start, sums: (start + step, sums + chunk_sums(start)),
+            (step, chunk_sums(0)),
+            (tf.TensorShape([]), tf.TensorShape([None])),
+            parallel_iterations=1,
         )
         return tf.reshape(sums, [-1, n_items])

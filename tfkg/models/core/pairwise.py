@@ -138,7 +138,7 @@ class Pairwise(Recommender):
 
         return traced(self.user_side), traced(self.item_side)
 
-    def _tables(self) -> tuple[Side, Side]:
+    def tables(self) -> tuple[Side, Side]:
         user_side, item_side = self._side_of
         users = np.arange(self.data.n_users, dtype=np.int32)
         blocks = [user_side(users[n : n + USERS_PER_PASS]) for n in users[::USERS_PER_PASS]]
@@ -146,7 +146,7 @@ class Pairwise(Recommender):
         return joined, item_side(np.arange(self.data.n_items, dtype=np.int32))
 
     def scorer(self) -> "PairScorer":
-        users, items = self._tables()
+        users, items = self.tables()
         if not hasattr(self, "_traced_scores"):
             specs = tf.nest.map_structure(tf.TensorSpec.from_tensor, [users, items])
             self._traced_scores = (

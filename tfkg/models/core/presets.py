@@ -137,6 +137,12 @@ class Described:
             "summary": (cls.__doc__ or "").partition("\n")[0],
             "citation": cls.citation,
             "departures": cls.departures,
+            "search_space": {
+                name: "..".join(map(str, each))
+                if isinstance(each, LogRange)
+                else ",".join(map(str, each))
+                for name, each in cls.full_search_space(task).items()
+            },
             "settings": {
                 name: {"default": default[name], "paper": paper[name], "meaning": field.description}
                 for name, field in cls.defaults.model_fields.items()

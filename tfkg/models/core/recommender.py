@@ -8,7 +8,7 @@ import numpy as np
 import psutil
 import tensorflow as tf
 
-from tfkg.data import TrainingData
+from tfkg.data import Pairs, TrainingData
 from tfkg.errors import TfkgError
 from tfkg.evaluation import Scorer
 from tfkg.layers import Edges, EmbeddingTable
@@ -40,13 +40,26 @@ class Recommender(Described, TrainingLoop):
         if not 0 <= seed < 2**31:
             raise TfkgError(f"The seed must be from 0 to {2**31 - 1}, not {seed}.")
         self.check_data(data)
-        super().__init__(data, checked, seed, name=self.key())
+        super().__init__(data, self.sized(checked, data), seed, name=self.key())
         self._rng = np.random.default_rng(seed)
         self.check_size()
         self.wire()
         self.built = True
 
     # What a model supplies.
+
+    @classmethod
+    def sizes_for(cls, data: TrainingData) -> dict[str, Any]:
+        """What "auto" means on this data, for the settings that follow its size."""
+        return {}
+
+    @classmethod
+    def sized(cls, settings: Any, data: TrainingData) -> Any:
+        """A run keeps these values, so it opens alike whatever "auto" comes to mean."""
+        sizes = cls.sizes_for(data).items()
+        return settings.model_copy(
+            update={k: v for k, v in sizes if getattr(settings, k) == "auto"}
+        )
 
     def wire(self) -> None:
         """Creates the layers."""
@@ -74,6 +87,17 @@ class Recommender(Described, TrainingLoop):
     def scorer(self) -> Scorer:
         """Scores from the weights as they are now."""
         raise NotImplementedError
+
+    def epoch_scorer(self) -> Scorer:
+        """The scores that choose the epoch."""
+        return self.scorer()
+
+    def conclude(self, valid: Pairs) -> dict[str, float]:
+        """Fits what is fitted on validation once training is over, and says what that was."""
+        return {}
+
+    def adopt(self, first: Any) -> None:
+        """In a refit, takes what `conclude` fitted in the first fit's model."""
 
     def history_encoder(self, scorer: Any) -> HistoryEncoder | None:
         """How a new user is placed among the scorer's, if they can be."""
@@ -166,10 +190,14 @@ class Recommender(Described, TrainingLoop):
             variables[name].assign(value)
 
     @classmethod
+    def can_learn_from(cls, data: TrainingData) -> bool:
+        return not cls.needs_graph or bool((data.graph.triples[:, ::2] < data.n_items).any())
+
+    @classmethod
     def check_data(cls, data: TrainingData) -> None:
         from tfkg.models import MODELS
 
-        if not cls.needs_graph or (data.graph.triples[:, ::2] < data.n_items).any():
+        if cls.can_learn_from(data):
             return
         others = ", ".join(name for name, model in MODELS.items() if not model.needs_graph)
         problem = "the data has none. Give an item table (--items) or triples (--triples)"

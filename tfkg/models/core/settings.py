@@ -25,6 +25,11 @@ Negatives = Annotated[
 Temperature = Annotated[
     float | None, setting("Scores are cosines divided by this; with none, dot products.", gt=0)
 ]
+SizedDim = Annotated[Dim | Literal["auto"], setting("Width of the vectors; auto fits the data.")]
+SizedTemperature = Annotated[
+    Temperature | Literal["auto"],
+    setting("Scores are cosines divided by this; auto is lower for sparser data."),
+]
 LearningRate = Annotated[float, setting("Adam's step size.", gt=0)]
 BatchSize = Annotated[
     int | None, setting("Positives per step; with none, sized to the data.", ge=1)
@@ -38,6 +43,9 @@ Patience = Annotated[int, setting("Epochs without a validation gain before stopp
 L2 = Annotated[float, setting("L2 penalty on the batch's vectors.", ge=0)]
 Prior = Annotated[
     float, setting("L2 penalty on all weights, over the number of positives or 20,000.", ge=0)
+]
+SizedPrior = Annotated[
+    Prior | Literal["auto"], setting("L2 penalty on all weights; auto is higher for sparser data.")
 ]
 Resample = Annotated[bool, setting("Draw the graph samples afresh for each epoch.")]
 Neighbours = Annotated[int, setting("Neighbours sampled per entity (K).", ge=1, le=1024)]

@@ -7,15 +7,19 @@ from typing import Annotated, Any
 import tensorflow as tf
 from pydantic import BeforeValidator
 
+from tfkg.data import TrainingData
 from tfkg.errors import TfkgError
 from tfkg.layers.vectors import add_up
 from tfkg.models.core.phases import Phase
-from tfkg.models.core.settings import GradientSettings, Settings, setting
+from tfkg.models.core.recommender import Recommender
+from tfkg.models.core.settings import GradientSettings, Settings, SizedDim, SizedPrior, setting
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import TwoTower
 
 
 class WrapperSettings(GradientSettings):
+    dim: SizedDim = 64  # type: ignore[assignment]
+    prior: SizedPrior = 0.0  # type: ignore[assignment]
     base: Annotated[str, setting("The two-tower model that is wrapped.")] = "mf"
     base_settings: Annotated[
         dict[str, Any],
@@ -43,7 +47,7 @@ def _base_class(name: str) -> type[TwoTower]:
     return allowed[name.lower()]
 
 
-class Wrapper(TwoTower):
+class Wrapping(Recommender):
     """Holds `copies` of a base model, and runs their preparation, refreshes and side tasks.
 
     Training settings that the user leaves alone are the base's.
@@ -66,7 +70,17 @@ class Wrapper(TwoTower):
         # The base's settings are kept in full, so that a change of its defaults spares saved runs.
         return cls.defaults.parse(values | {"base": base.key(), "base_settings": inner})
 
+    @classmethod
+    def sized(cls, settings: Any, data: TrainingData) -> Any:
+        shared, own = settings.model_dump(exclude={"base_settings"}), dict(settings.base_settings)
+        for name, size in _base_class(settings.base).sizes_for(data).items():
+            for values in (shared, own):
+                if values.get(name) == "auto":
+                    values[name] = size
+        return cls.defaults.parse(shared | {"base_settings": own})
+
     def wire(self) -> None:
+        super().wire()
         shared = self.settings.model_dump(include=set(GradientSettings.model_fields))
         base = _base_class(self.settings.base)
         self.bases = [
@@ -92,11 +106,13 @@ class Wrapper(TwoTower):
     def make_phases(self) -> list[Phase]:
         return [phase for base in self.bases for phase in base.phases]
 
-    def example_weights(self, step: Step) -> tf.Tensor | None:
-        return self.bases[0].example_weights(step)
-
     def side_losses(self, step: Step) -> dict[str, tf.Tensor]:
         return summed(*(base.side_losses(step) for base in self.bases))
+
+
+class Wrapper(Wrapping, TwoTower):
+    def example_weights(self, step: Step) -> tf.Tensor | None:
+        return self.bases[0].example_weights(step)
 
 
 def summed(*losses: Mapping[str, tf.Tensor]) -> dict[str, tf.Tensor]:

@@ -1,0 +1,82 @@
+"""KGLight."""
+
+import math
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfkg.data import TrainingData
+from tfkg.layers import Edges, EmbeddingTable
+from tfkg.models.core.settings import (
+    Layers,
+    Negatives,
+    Patience,
+    SizedDim,
+    SizedPrior,
+    SizedTemperature,
+)
+from tfkg.models.core.step import Step
+from tfkg.models.core.two_tower import Towers
+from tfkg.models.lightgcn import LightGCN, LightGCNSettings
+
+ITEMS_PER_DIMENSION, WIDTHS = 50, (64, 256)
+# With gradients and Adam's moments, this many weights take about 4 GB.
+MAX_WEIGHTS = 1 << 27
+# Interactions times width, which is what an epoch costs.
+WORK_PER_EPOCH = 2e8
+
+
+class KGLightSettings(LightGCNSettings):
+    dim: SizedDim = "auto"  # type: ignore[assignment]
+    layers: Layers = 2
+    negatives: Negatives = 4096
+    patience: Patience = 3
+    prior: SizedPrior = 0.0  # type: ignore[assignment]
+    temperature: SizedTemperature = "auto"  # type: ignore[assignment]
+
+
+class KGLight(LightGCN):
+    """LightGCN in which an item starts from its attributes too, and has a bias."""
+
+    citation = "Ours, on LightGCN (He et al., SIGIR 2020)"
+    departures = "It has no paper, so its paper preset is LightGCN's."
+    uses_any_graph = True
+    defaults = KGLightSettings
+    click = {"prior": "auto"}
+    paper = {**LightGCN.paper, "dim": 64}
+
+    @classmethod
+    def sizes_for(cls, data: TrainingData) -> dict[str, Any]:
+        n_rows, n_vectors = len(data.positives), data.n_users + data.n_items
+        width = np.clip(min(data.n_items / ITEMS_PER_DIMENSION, WORK_PER_EPOCH / n_rows), *WIDTHS)
+        width = min(width, max(16, MAX_WEIGHTS / n_vectors))
+        # A user's items must stand out from the others by about the log of their rarity.
+        rarity = data.n_users * data.n_items / n_rows
+        return {
+            "dim": 2 ** int(math.log2(width)),
+            "temperature": round(1 / (2 + math.log(rarity)), 3),
+            "prior": round(0.55 * math.sqrt(n_vectors / n_rows), 3),
+        }
+
+    def wire(self) -> None:
+        super().wire()
+        n_items, triples = self.data.n_items, self.data.graph.with_inverses
+        items, _, tails = triples[triples[:, 0] < n_items].T
+        # An attribute that only one item has says no more than that item's own vector.
+        shared = np.bincount(tails)[tails] > 1
+        attributes, columns = np.unique(tails[shared], return_inverse=True)
+        self.attributes = self.table(len(attributes)) if len(attributes) else None
+        self._links = Edges(items[shared], columns, (n_items, len(attributes)))
+        self.biases = EmbeddingTable(n_items, 1, stddev=0.0)
+
+    def first_items(self) -> tf.Tensor:
+        if not self.attributes:
+            return self.items.vectors
+        means = self._links.matrix(self._links.row_normalised(self._links.ones()))
+        return self.items.vectors + means @ self.attributes.vectors
+
+    def towers(self, step: Step) -> Towers:
+        users, items, losses = super().towers(step)
+        users = tf.concat([users, tf.ones_like(users[:, :1])], axis=1)
+        return Towers(users, tf.concat([items, self.biases(step.items)], axis=1), losses)

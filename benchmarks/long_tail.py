@@ -54,6 +54,7 @@ def main(name: str, picture: Path) -> None:
         axes.plot(curve["tail@20"], curve["recall@20"], ".-", label=label)
         print(label, curve[["tail@20", "recall@20"]].round(3).to_numpy().tolist(), flush=True)
     axes.set(xlabel="Share of slots in the tail", ylabel="Validation Recall@20", title=name)
+    axes.set(xlim=(0, 0.5), ylim=(0.55 * axes.dataLim.y1, 1.03 * axes.dataLim.y1))
     axes.legend(frameon=False)
     figure.savefig(picture, dpi=110)
 

@@ -88,3 +88,11 @@ def test_histories_limits_and_reasons(tfkg, saved_run):
     assert "-> director5 <-directed_by- Space No. 29" in tfkg(*asking, *limits, "--explain")
     assert "Give one of" in tfkg(*asking, "--user", "user1", status=1)
     assert "Space" in tfkg("similar", saved_run.path, "--item", "film5", "-k", 1)
+
+
+@pytest.mark.parametrize(
+    "arguments", ["recommend --user user1 -k 1 --explain", "report --output report.html"]
+)
+def test_commands_that_load_tensorflow_late_do_so_quietly(arguments, saved_run):
+    command, *options = arguments.split()
+    assert not python("-m", "tfkg", command, saved_run.path, *options).stderr

@@ -46,7 +46,7 @@ def test_the_long_tail_lowers_popularity_and_is_saved(saved_run):
         saved_run.with_long_tail(float("nan"))
 
 
-@pytest.fixture(scope="module", params=["kecain", "kcnr", "ease", "mf"])
+@pytest.fixture(scope="module", params=["kecain", "kcnr", "blend", "mf"])
 def run(request, saved_run, toy):
     if request.param == "kecain":
         return saved_run

@@ -15,7 +15,7 @@ from tfkg.data.toy import toy_frames
 USERS, ITEMS = ["user0", "user5", "almost all"], ["film3", "new", "film17"]
 HISTORIES = [["film1", "film9", "no such film", "film9"], ["new", "", "film2", ""]]
 NEW = pd.DataFrame({"head": "new", "relation": ["genre", "made_in"], "tail": ["Spy", "country1"]})
-NAMES = ["kecain", "kcnr", "ease", "kecain with more", "ease with more"]
+NAMES = ["kecain", "kcnr", "ease", "kecain with more", "blend with more"]
 
 
 @pytest.fixture(scope="module")
@@ -28,10 +28,11 @@ def runs():
         "kecain": tfkg.train("kecain", data, epochs=3, c=0.5, **options),
         "kcnr": tfkg.train("kcnr", data, epochs=3, hops=2, **options),
         "ease": tfkg.train("ease", data, **options),
+        "blend": tfkg.train("blend", data, epochs=2, **options),
     }
-    for name in ("kecain", "ease"):
+    for name in ("kecain", "blend"):
         runs[f"{name} with more"] = runs[name].add_items(triples=NEW).with_long_tail(0.4)
-    return runs
+    return {name: runs[name] for name in NAMES}
 
 
 @pytest.fixture(scope="module")

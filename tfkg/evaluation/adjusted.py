@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tfkg.data import Pairs
+from tfkg.evaluation.ranking import HEAD_SHARE
 from tfkg.evaluation.scorers import FLOATS_PER_BLOCK, Scorer
 
 if TYPE_CHECKING:
     from tfkg.data.placement import Placement
 
 USERS_FOR_SPREAD = 128
-HEAD_QUANTILE, STEEPNESS = 0.9, 4
+STEEPNESS = 4
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,9 @@ def score_spread(scorer: Scorer, n_users: int) -> float:
 
 
 def popularity_penalty(popularity: np.ndarray) -> np.ndarray:
-    """A smooth step from 0 to -1, where the most popular tenth of items begins.
+    """A smooth step from 0 to -1, where the tail of the `tail` metric ends.
 
     A penalty that keeps growing would trade the surest hits for items that no one has had.
     """
-    border = np.quantile(popularity, HEAD_QUANTILE) + 1
+    border = np.quantile(popularity, 1 - HEAD_SHARE) + 1
     return (-1 / (1 + (border / (popularity + 1.0)) ** STEEPNESS)).astype(np.float32)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tfkg.evaluation.scorers import FLOATS_PER_BLOCK, in_blocks
+from tfkg.models.core.insights import insights
 from tfkg.runs.explanation import Explanation, Hop, Reason
-from tfkg.runs.insights import insights
 from tfkg.runs.queries import Asker, for_rows, reader, stand_ins
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from tfkg.runs import Run
 from tfkg.runs.record import Part
 
 OURS, BASELINE, OTHER = "#2563c9", "#a4abb8", "#d9822b"
-USERS_SHOWN, RELATIONS_SHOWN, NAME_LENGTH = 12, 10, 32
+USERS_SHOWN, RELATIONS_SHOWN, NAME_LENGTH, CELLS_LABELLED = 12, 10, 32, 16
 NAMES = {"recall": "Recall@20", "auc": "AUC", "ndcg@20": "NDCG@20", "recall@20": "Recall@20"}
 
 
@@ -115,7 +115,16 @@ def c_curve(run: Run) -> Figure:
 
 def heat_map(axes: Any, values: np.ndarray, rows: Sequence[object], ylabel: str, unit: str) -> None:
     """A column for each intent."""
-    image = axes.imshow(values, cmap="Blues", vmin=0, aspect="auto")
+    image = axes.imshow(values, cmap="Blues", vmin=0, vmax=1.6 * values.max(), aspect="auto")
+    for (row, column), value in np.ndenumerate(values if values.shape[1] <= CELLS_LABELLED else []):
+        axes.text(
+            column,
+            row,
+            f"{value:.2f}"[1:] if value < 0.995 else "1",
+            ha="center",
+            va="center",
+            size=7,
+        )
     axes.set_xticks(range(values.shape[1]), [str(n + 1) for n in range(values.shape[1])])
     axes.set_yticks(range(len(values)), _short(rows), fontsize=8)
     axes.set(xlabel="Intent", ylabel=ylabel)
@@ -124,7 +133,7 @@ def heat_map(axes: Any, values: np.ndarray, rows: Sequence[object], ylabel: str,
 
 def user_intents(axes: Any, run: Run) -> None:
     from tfkg.models.core.history import Histories
-    from tfkg.runs.insights import intent_weights
+    from tfkg.models.core.insights import intent_weights
 
     pairs = run.data.positives
     active = np.unique(pairs.users)
@@ -137,7 +146,7 @@ def user_intents(axes: Any, run: Run) -> None:
 
 def intents(run: Run) -> Figure:
     """For kgin and kecain."""
-    from tfkg.runs.insights import relation_shares
+    from tfkg.models.core.insights import relation_shares
 
     figure, (left, right) = panels(height=3.8)
     user_intents(left, run)

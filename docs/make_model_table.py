@@ -14,7 +14,7 @@ Every model runs on both tasks, with any loss if it is trained by gradient desce
 compare them. A **two-tower** model scores by the dot product of stored vectors; a **pairwise** one
 needs its own computation for each pair.
 
-`ipw`, `dice` and `macr` wrap any trainable two-tower model, which results name:
+[`blend`](blend.md), `ipw`, `dice` and `macr` wrap any trainable two-tower model, named in results:
 `--set base=lightgcn --set 'base_settings={"layers": 2}'`.
 
 Baselines follow their released code where there is any, and were not checked against their papers'

@@ -21,5 +21,5 @@ def test_saved_runs_open_whole(version, tmp_path):
         folder = scores.with_suffix("")
         run = tfkg.load_run(folder)
         assert run.metrics == json.loads((folder / "metrics.json").read_text())
-        close(run.scorer.grid(np.arange(10)), np.load(scores), 1e-4)
-        close(run.model.scorer().grid(np.arange(10)), np.load(scores), 1e-4)
+        close(run.adjusted(run.bias).grid(np.arange(10)), np.load(scores), 1e-4)
+        close(run.model.scorer().grid(np.arange(10)), run.scorer.grid(np.arange(10)), 1e-4)

@@ -27,7 +27,7 @@ def evaluate(
     """Print a run's metrics beside the popularity baseline."""
     run = _opened(folder, long_tail)
     metrics, baseline = run.metrics, run.record.baseline
-    if k or run.record.long_tail:
+    if k or long_tail:
         k = k or [20]
         metrics, baseline = run.evaluate(k), run.evaluate(k, baseline=True)
         if not any(metrics.values()):

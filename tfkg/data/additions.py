@@ -56,7 +56,8 @@ def with_items(
     if not 0 < len(new_ids) <= MAX_NEW_ITEMS:
         raise TfkgError(
             f"{len(new_ids):,} items are new to this run, and it takes from 1 to "
-            f"{MAX_NEW_ITEMS:,}. " + ("Train again." if len(new_ids) else "Check the ids.")
+            f"{MAX_NEW_ITEMS:,}. "
+            + ("Train again." if len(new_ids) else "Check the ids, or list them with --items.")
         )
     if known := len(listed) - len(new_ids):
         notes.append(f"{known:,} items are in the run already, and stay as they were.")
@@ -82,12 +83,14 @@ def _table(given: TableLike, role: str, options: ReadOptions) -> Table:
 
 
 def _items_in(triples: pd.DataFrame, graph: Graph, item_ids: pd.Index) -> pd.Index:
-    """The names that stand where the graph mostly has items. A known entity counts as a head."""
+    """The names that stand where the graph has its items. A known entity counts only as a head."""
     relations, names = graph.relation_ids.get_indexer(triples["relation"]), []
-    for end, column in zip(ENDS, (0, 2), strict=True):
-        shares = pd.Series(graph.triples[:, column] < len(item_ids)).groupby(graph.triples[:, 1])
-        of_items = np.flatnonzero(shares.mean().reindex(range(graph.n_relations)) >= 0.5)
-        found = triples[end][np.isin(relations, of_items)]
+    is_item = pd.DataFrame(graph.triples[:, ::2] < len(item_ids), columns=ENDS)
+    shares = is_item.groupby(graph.triples[:, 1]).mean()
+    for end in ENDS:
+        found = triples[end][
+            np.isin(relations, shares.index[shares[end] >= shares.max().max() / 2])
+        ]
         names.append(found if end == "head" else found[~found.isin(graph.entity_ids)])
     return pd.Index(pd.concat(names).unique())
 

@@ -21,7 +21,7 @@ class AdjustedScorer:
     """Scores added items too, and adds a bias to each item. A bias of -inf rules an item out.
 
     Attributes:
-        histories: the trained items of each of `scorer`'s users.
+        histories: the trained items of each of `scorer`'s users, which a placement needs.
     """
 
     scorer: Scorer

@@ -50,7 +50,7 @@ class Asker(NamedTuple):
     scorer: Scorer
     row: int
     seen: Pairs
-    history: np.ndarray
+    newcomer_items: np.ndarray | None = None
 
 
 def known_items(catalogue: Catalogue, ids: Ids, what: str) -> np.ndarray:
@@ -108,8 +108,7 @@ def asker(run: "Run", user: object, history: Ids | None, bias: np.ndarray | None
     if history is not None:
         items = known_items(run.catalogue, history, "history")
         return newcomer(run, items, lambda rows: reader(run).for_histories(rows), bias)
-    users, positives = run.catalogue.find_users([user]), run.data.positives
-    return Asker(run.adjusted(bias), users[0], run.split.seen, positives.items_of(users)[1])
+    return Asker(run.adjusted(bias), run.catalogue.find_users([user])[0], run.split.seen)
 
 
 def newcomer(

@@ -19,12 +19,14 @@ FLOATS_PER_HISTORY_ITEM = 64
 
 
 def explain(run: "Run", who: Asker, item: int, count: int) -> Explanation:
-    history = who.history[who.history != item]
+    pairs, history = run.data.positives, who.newcomer_items
+    if history is None:
+        history = pairs.items_of(np.array([who.row]))[1]
+    history = history[history != item]
     items, contributions = _contributions(run, history, item)
     best = np.argsort(-contributions, kind="stable")[:count]
     best = best[contributions[best] > 0]
     paths = run.graph.paths.between(items[best], item) if len(best) else []
-    pairs = run.data.positives
     audience = pairs.users[pairs.items == item]
     shared = np.bincount(pairs.items_of(audience)[1], minlength=len(run.catalogue.item_ids))
     reasons = [

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tfkg.console import say
-from tfkg.data import Graph, ReadOptions, Split, TrainingData
+from tfkg.data import Graph, Pairs, ReadOptions, Split, TrainingData
 from tfkg.data.catalogue import Catalogue
 from tfkg.errors import TfkgError
 from tfkg.evaluation import Scorer, top_unseen
@@ -94,7 +94,8 @@ class Run:
         return penalty * np.float32(self.record.long_tail * self.trained.spread)
 
     def adjusted(self, bias: np.ndarray | None) -> AdjustedScorer:
-        return AdjustedScorer(self.scorer, self.data.positives, self.placement, bias)
+        histories = self.data.positives if self.placement else Pairs.none()
+        return AdjustedScorer(self.scorer, histories, self.placement, bias)
 
     def with_long_tail(self, amount: float) -> "Run":
         """The same run with less popular items in its lists: 0 as trained, and 1 far more."""

@@ -132,7 +132,8 @@ def _finding(
     ]
     notes += [study.note] if study.note else []
     notes += [_verdict(claim, results, theirs, paper.metrics[0]) for claim in study.claims]
-    figure = figure_of(study, results, ours, theirs) if study.plot and results else None
+    drawable = study.plot and study.rows[0].label in results
+    figure = figure_of(study, results, ours, theirs) if drawable else None
     if figure:
         with written_whole(image) as scratch:
             figure.savefig(scratch, format="png", dpi=150)

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import tfkg
 from tfkg.data.toy import toy_frames
@@ -22,6 +23,11 @@ TINY = {
 }
 
 
+def save(run, folder):
+    run.save(folder)
+    np.save(folder.with_suffix(".npy"), run.adjusted(run.bias).grid(np.arange(10)))
+
+
 def main():
     archive = Path(__file__).with_name(str(storage.FORMAT))
     assert not archive.with_suffix(".tar.xz").exists(), "A released format's runs never change."
@@ -34,8 +40,10 @@ def main():
             run = tfkg.train(
                 name, data, task=("rank", "click")[n % 2], refit=False, verbose=False, **settings
             )
-            run.save(Path(folder, name))
-            np.save(Path(folder, f"{name}.npy"), run.scorer.grid(np.arange(10)))
+            save(run, Path(folder, name))
+            if name == "blend":
+                new = pd.DataFrame({"head": ["new"], "relation": "genre", "tail": "Spy"})
+                save(run.add_items(triples=new).with_long_tail(0.5), Path(folder, "added"))
         shutil.make_archive(str(archive), "xztar", folder)
 
 

@@ -19,6 +19,7 @@ INTERRUPTED_AFTER = 5
 
 def main(model: str, options: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     finished: list[str] = []
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # so that the sweep hears it too
     with tempfile.TemporaryDirectory() as folder:
         command = [*TFKG, "tune", model, "--out", folder, *(options or [])]
         for attempt in ("interrupted", "resumed"):

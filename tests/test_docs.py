@@ -50,7 +50,7 @@ def test_commands_run(page):
 def test_links(page):
     prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
-        text = (page.parent / (target or page.name)).read_text()
+        text = (page.parent / (target or page.name)).read_text(errors="replace")
         headings = re.findall(r"^#+ (.*)", text.replace("`", "").lower(), re.MULTILINE)
         assert not anchor or anchor in [
             re.sub(r"[^\w-]", "", heading.replace(" ", "-")) for heading in headings

@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -27,7 +28,9 @@ def numbers(log, outcome):
 
 def test_an_interrupted_sweep_repeats_no_trial_and_its_best_trains_to_the_same_score():
     command = [*TUNE, "--trials", "6", "--only", "--space", "dim=4..32", "--space", "l2=1e-4..0.1"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as first:
+    # A shell starts its background jobs with Ctrl-C ignored, and children inherit that.
+    hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hear) as first:
         next(line for line in first.stderr if line.startswith("Trial 3:"))
         first.send_signal(signal.SIGINT)
         assert not first.stderr.read().strip()
@@ -35,6 +38,7 @@ def test_an_interrupted_sweep_repeats_no_trial_and_its_best_trains_to_the_same_s
     second = subprocess.run(command, capture_output=True, text=True, check=True)
     assert numbers(second.stderr, "finished") == ["3", "4", "5"]
     assert len(done) == 3 and done == {path: path.stat().st_mtime_ns for path in done}
+    assert "Warning" not in second.stderr
     assert "tfkg train --config s/best.json" in second.stdout
 
     table = pd.read_csv("s/trials.csv")
@@ -76,19 +80,19 @@ def test_two_workers_share_a_chief_s_sweep():
 def test_hyperband_trains_on_from_a_checkpoint_and_outlives_failed_trials(toy):
     class Fragile(MF):
         def wire(self):
-            if self.settings.dim == 3:
-                raise RuntimeError("no threes")
+            if not Path("failed once").exists():
+                Path("failed once").touch()
+                raise RuntimeError("a fault")
             super().wire()
 
     tfkg.models.MODELS["fragile"] = Fragile
     try:
-        space = {"dim": [3, 64, 128], "l2": LogRange(1e-4, 1e-3)}
+        space = {"dim": [64, 128], "l2": LogRange(1e-4, 1e-3)}
         sweep = tfkg.tune("fragile", toy, search="hyperband", epochs=3, space=space, only=True)
     finally:
         del tfkg.models.MODELS["fragile"]
     trials = sweep.table.query("trial != 'defaults'")
-    assert trials["ndcg@20"].isna().tolist() == (trials["dim"] == 3).tolist()
-    assert trials["ndcg@20"].isna().any()
+    assert trials["trial"][trials["ndcg@20"].isna()].tolist() == ["0000"]
     promoted = trials[trials.duplicated(["dim", "l2"], keep=False)].iloc[0]
     whole = tfkg.train("mf", toy, epochs=3, verbose=False, **promoted[["dim", "l2"]])
     close(promoted["ndcg@20"], whole.metrics["validation"]["ndcg@20"])

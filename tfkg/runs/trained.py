@@ -66,9 +66,11 @@ class Trained:
 
     def write(self, folder: Path) -> None:
         if self._folder and "model" not in vars(self):
-            weights = read_arrays(self._folder / storage.WEIGHTS)
+            # Copied, so that adding items to a saved run need not load TensorFlow.
+            write_arrays(folder / storage.WEIGHTS, read_arrays(self._folder / storage.WEIGHTS))
+            if not (self._folder / storage.VECTORS).exists():
+                return
         else:
-            weights = self.model.state()
-        write_arrays(folder / storage.WEIGHTS, weights)
+            write_arrays(folder / storage.WEIGHTS, self.model.state())
         if isinstance(self.scorer, VectorScorer):
             write_arrays(folder / storage.VECTORS, vars(self.scorer))

@@ -4,11 +4,13 @@ import io
 import math
 import os
 import sys
+import warnings
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 import keras_tuner
+from sklearn.exceptions import ConvergenceWarning
 
 from tfkg.console import say
 from tfkg.data import Split
@@ -128,7 +130,9 @@ class Tuner(keras_tuner.engine.base_tuner.BaseTuner):
     def run(self) -> None:
         keras_tuner.src.config.DEBUG = False  # or it prints a traceback for each failed trial
         try:
-            self.search()
+            # The Bayesian search's own model often says this of its few points, harmlessly.
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                self.search()
         except keras_tuner.errors.FatalError as stop:
             raise stop.__cause__ or stop from None
 

@@ -18,4 +18,6 @@ def test_notebook(path, monkeypatch):
     assert notebook.cells[1].source == nbformat.read(NOTEBOOKS[0], 4).cells[1].source
     NotebookClient(notebook, timeout=300).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    printed = "".join(output.get("text", "") for output in outputs)
+    assert "\x1b[?25l" not in printed and "UserWarning" not in printed
     assert any("image/png" in output.get("data", {}) for output in outputs)

@@ -1,5 +1,6 @@
 """Messages and progress bars, on standard error."""
 
+import importlib.util
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +28,13 @@ def silenced(quiet: bool = True) -> Iterator[None]:
         stderr.quiet = before
 
 
+def _can_redraw() -> bool:
+    if stderr.is_jupyter:
+        return importlib.util.find_spec("ipywidgets") is not None
+    # Not rich's is_terminal: a notebook tells the processes that it starts to force that.
+    return stderr.file.isatty()
+
+
 class Bar:
     """A progress bar with the time left. Where output is a log file, a line now and then."""
 
@@ -40,7 +48,7 @@ class Bar:
             TextColumn("{task.fields[status]}", markup=False),
             console=stderr,
             transient=True,
-            disable=stderr.quiet or not (stderr.is_terminal or stderr.is_jupyter),
+            disable=stderr.quiet or not _can_redraw(),
         )
         self._task = self._progress.add_task(label, total=total, status="")
         self._logged_at = time.monotonic()

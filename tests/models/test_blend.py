@@ -99,3 +99,14 @@ def test_sparser_data_gets_a_lower_temperature_and_a_given_size_stands(toy_split
     small, sparser = KGLight(small_data()).settings, KGLight(toy_split.train, dim=5).settings
     assert sparser.temperature < small.temperature
     assert (small.dim, sparser.dim) == (64, 5)
+
+
+def test_probabilities_on_a_shop_s_own_labels_match_its_click_rate():
+    rng = np.random.default_rng(0)
+    users, items = np.nonzero(rng.random((150, 40)) < 0.5)
+    labels = rng.random(len(users)) < np.where(users % 4 == items % 4, 0.5, 0.03)
+    data = tfkg.Data.from_frames(frame(np.column_stack([users, items, labels]), "label"))
+    run = tfkg.train("blend", data, task="click", epochs=3, refit=False, verbose=False)
+    rows, catalogue = run.split.valid, run.catalogue
+    predicted = run.predict(catalogue.user_ids[rows.users], catalogue.item_ids[rows.items])
+    assert predicted.mean() == pytest.approx(rows.labels.mean(), abs=0.001)

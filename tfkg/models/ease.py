@@ -11,6 +11,7 @@ from tfkg.models.core.history import Histories
 from tfkg.models.core.item_item import ItemItem
 from tfkg.models.core.presets import LogRange
 from tfkg.models.core.settings import Settings, setting
+from tfkg.pipelines.regression import cholesky
 
 BLOCK = 1024
 # Two copies of an items x items matrix are then 12.8 GB.
@@ -52,9 +53,7 @@ class EASE(ItemItem):
         for rows in blocks:
             gram[rows] = (audiences[rows] @ liked).toarray()
         gram.flat[:: n_items + 1] += self.settings.l2
-        factor, failed = lapack.spotrf(gram.T, lower=True, overwrite_a=True)
-        if failed:
-            raise TfkgError(f"l2={self.settings.l2:g} is too small to solve for. Raise it.")
+        factor = cholesky(gram, self.settings.l2)
         # LAPACK fills one triangle of the inverse, and leaves zeros in the other.
         triangle = lapack.spotri(factor, lower=True, overwrite_c=True)[0]
         diagonal = triangle.diagonal().copy()

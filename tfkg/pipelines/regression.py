@@ -9,6 +9,8 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
+from tfkg.errors import TfkgError
+
 BLOCK_ITEMS, TARGETS_PER_BLOCK = 5000, 1500
 WALK_STEPS = 4
 
@@ -35,6 +37,14 @@ def _blocks(liked: sparse.csr_array) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         yield targets, np.argsort(-ties, kind="stable")[: BLOCK_ITEMS - len(targets)]
 
 
+def cholesky(gram: np.ndarray, l2: float) -> np.ndarray:
+    """The lower factor, in the matrix's own memory."""
+    factor, failed = lapack.spotrf(gram.T, lower=True, overwrite_a=True)
+    if failed:
+        raise TfkgError(f"l2={l2:g} is too small to solve for. Raise it.")
+    return factor
+
+
 def ridge_weights(
     liked: sparse.csr_array, l2: float, dropout: float, damping: float, size: int
 ) -> sparse.csr_array:
@@ -53,7 +63,7 @@ def ridge_weights(
         rows = audiences[items]
         gram = (rows @ rows.T).toarray().astype(np.float32)
         gram.flat[:: len(items) + 1] += l2 + dropout * gram.diagonal()
-        factor, _ = lapack.spotrf(gram.T, lower=True, overwrite_a=True)
+        factor = cholesky(gram, l2)
         wanted = np.eye(len(items), n_targets, -len(others), np.float32, order="F")
         inverse = lapack.spotrs(factor, wanted, lower=True, overwrite_b=True)[0]
         own = (len(others) + np.arange(n_targets), np.arange(n_targets))

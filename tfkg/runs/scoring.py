@@ -54,7 +54,7 @@ class Judge:
 
     def calibration_for(self, model: "Recommender", scorer: Scorer) -> Calibration:
         """None is needed where scores are already the logits of the data's own rows."""
-        return Calibration() if model.learns_given_rows else self.calibration(scorer)
+        return Calibration() if model.gives_logits else self.calibration(scorer)
 
     def assess(
         self, scorer: Scorer, part: Part, trained_on: TrainingData, calibration: Calibration

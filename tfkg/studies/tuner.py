@@ -28,6 +28,7 @@ from tfkg.training.fitting import MONITORS
 
 SEARCHES = ("bayesian", "random", "hyperband")
 DEFAULT_TRIALS, HYPERBAND_EPOCHS = 20, 27
+NO_SCORE = -1.0
 
 
 def is_worker() -> bool:
@@ -120,10 +121,13 @@ class Tuner(keras_tuner.engine.base_tuner.BaseTuner):
         except OSError as fault:
             # A full disk is no fault of the trial's, and would fail every later one too.
             raise keras_tuner.errors.FatalError from fault
+        monitor = MONITORS[self._task]
         if "fault" in outcome:
             say(f"Trial {trial.trial_id} failed: {outcome['fault']}")
+            if "tuner/epochs" in values:
+                # Hyperband fills a bracket's last round only if every earlier trial has a score.
+                return {monitor: NO_SCORE}
             raise keras_tuner.errors.FailedTrialError(outcome["fault"])
-        monitor = MONITORS[self._task]
         say(f"Trial {trial.trial_id} finished: validation {monitor} {outcome[monitor]:.4f}")
         return outcome
 
@@ -141,5 +145,7 @@ class Tuner(keras_tuner.engine.base_tuner.BaseTuner):
         names, found = (*SHOWN[self._task], "epochs", "seconds"), []
         for number, trial in sorted(self.oracle.trials.items(), key=lambda each: int(each[0])):
             figures = {n: trial.metrics.get_last_value(n) for n in names if trial.metrics.exists(n)}
+            if figures.get(MONITORS[self._task]) == NO_SCORE:
+                figures = {}
             found.append((number, settings_in(trial.hyperparameters.values, self._space), figures))
         return found

@@ -77,7 +77,7 @@ class TrainingLoop(tfrs.Model):
 
     @property
     def learns_given_rows(self) -> bool:
-        """Whether it is trained on the data's own 0/1 rows, so that its scores are their logits."""
+        """Whether it is trained on the data's own 0/1 rows."""
         if not self.iterative or self.settings.loss != "bce":
             return False
         if self.settings.negative_rows == "auto":
@@ -87,6 +87,11 @@ class TrainingLoop(tfrs.Model):
                 and not self.data.pairs.labels.all()
             )
         return bool(self.settings.negative_rows == "given")
+
+    @property
+    def gives_logits(self) -> bool:
+        """Whether its scores are already the logits of the data's own rows."""
+        return self.learns_given_rows
 
     @property
     def n_shared_negatives(self) -> int:

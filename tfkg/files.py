@@ -1,6 +1,7 @@
 """Writes that leave either the whole result or nothing, and reads that name what is damaged."""
 
 import os
+import re
 import shutil
 import uuid
 import zipfile
@@ -15,6 +16,11 @@ from tfkg.errors import TfkgError
 
 PathLike = str | os.PathLike[str]
 PARTIAL = ".partial"
+
+
+def safe_name(text: str) -> str:
+    """Text as one part of a path."""
+    return re.sub(r"[^\w.-]+", "_", text)
 
 
 def remove(path: Path) -> None:

@@ -1,6 +1,5 @@
 """Gives a run a folder without ever costing the user what was there."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from tfkg.errors import TfkgError
-from tfkg.files import PARTIAL, next_number, remove, scratch_beside
+from tfkg.files import PARTIAL, next_number, remove, safe_name, scratch_beside
 from tfkg.runs import storage
 
 DEFAULT_PARENT = Path("runs")
@@ -18,7 +17,7 @@ LOCK = ".lock"
 @contextmanager
 def default_folder(given: Path | None, name: str, resume: bool) -> Iterator[Path]:
     """The given folder, or a new one such as runs/kecain-ml-100k-1; to resume, the latest such."""
-    prefix = re.sub(r"[^\w.-]+", "_", f"{name}-")
+    prefix = safe_name(f"{name}-")
     if not given and resume and (latest := next_number(DEFAULT_PARENT, prefix) - 1):
         given = DEFAULT_PARENT / f"{prefix}{latest}"
     if given:

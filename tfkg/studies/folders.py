@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-import re
 from pathlib import Path
+
+from tfkg.files import safe_name
 
 
 def fingerprint(plan: object) -> str:
@@ -11,5 +12,4 @@ def fingerprint(plan: object) -> str:
 
 
 def folder_for(parent: Path, name: str, plan: object) -> Path:
-    safe = re.sub(r"[^\w.-]+", "_", name)
-    return parent / f"{safe}-{fingerprint(plan)}"
+    return parent / f"{safe_name(name)}-{fingerprint(plan)}"

@@ -1,6 +1,5 @@
 """Reruns a paper's studies, and sets our figures beside the published ones."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ import pandas as pd
 from tfkg.console import say, silenced
 from tfkg.data import Data, load_data
 from tfkg.errors import TfkgError, unknown
-from tfkg.files import PathLike, written_whole
+from tfkg.files import PathLike, safe_name, written_whole
 from tfkg.models import model_class
 from tfkg.runs.folders import DEFAULT_PARENT
 from tfkg.studies import tables
@@ -65,7 +64,7 @@ def reproduce(
     if seeds < 1:
         raise TfkgError(f"seeds must be 1 or more, not {seeds}.")
     data = data if isinstance(data, Data) else load_data(data or described.data)
-    stem = re.sub(r"[^\w.-]+", "_", "-".join([Path(paper).stem, data.name]))
+    stem = safe_name(f"{Path(paper).stem}-{data.name}")
     bench, page = Bench(data, Path(out) / "runs"), []
     with bench.worker:
         for study in [known[name] for name in studies] or described.studies:

@@ -6,6 +6,7 @@ ARGS ?=
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+RECBOLE ?= .venv-recbole
 
 .PHONY: help install train serve tune reproduce notebooks test lint bench zoo
 
@@ -14,7 +15,8 @@ help:
 	@echo "make serve MODEL=kecain [ARGS=...]                 serve the latest export"
 	@echo "make tune MODEL=kecain [DATA=...] [ARGS=...]       search its settings"
 	@echo "make reproduce [DATA=...] [ARGS=...]               rerun the papers' studies"
-	@echo "make test | notebooks | lint | bench | zoo | install"
+	@echo "make bench [ARGS=...]                              time tfkg beside RecBole"
+	@echo "make test | notebooks | lint | zoo | install"
 
 install: $(INSTALLED)
 
@@ -48,8 +50,15 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(INSTALLED)
-	$(BIN)/python -m benchmarks.training_step $(ARGS)
+# torch_scatter is compiled against the torch that is there, which takes some minutes.
+$(RECBOLE)/.installed: benchmarks/peer/requirements.txt
+	$(PYTHON) -m venv $(RECBOLE)
+	$(RECBOLE)/bin/python -m pip install --quiet --requirement $<
+	$(RECBOLE)/bin/python -m pip install --quiet --no-deps --no-build-isolation recbole==1.2.1 torch_scatter==2.1.2
+	@touch $@
+
+bench: $(INSTALLED) $(RECBOLE)/.installed
+	$(BIN)/python -m benchmarks.peer --recbole-python $(RECBOLE)/bin/python $(ARGS)
 
 zoo: $(INSTALLED)
 	$(BIN)/python -m benchmarks.accuracy $(or $(ARGS),--data ml-100k-split --data lastfm)

@@ -1,28 +1,46 @@
-"""The peak memory of one epoch and one validation. Test is not scored.
+"""The time of each stage of one epoch and one validation, and their peak memory.
 
 python -m benchmarks.one_epoch DATA MODEL [KEY=VALUE]...
 """
 
 import resource
 import sys
+import time
 
 import tfkg
-from tfkg.console import silenced
+from tfkg.evaluation import evaluate_ranking, sample_users
 from tfkg.models import model_class
-from tfkg.training import fit
+from tfkg.training.fitting import VALIDATION_PAIRS
+
+# isort: split
+import tensorflow as tf
 
 
-def main(name: str, model: str, *assignments: str) -> None:
+def main(name: str, model_name: str, *assignments: str) -> None:
+    ends = {"start": time.perf_counter()}
+
+    def note(stage: str) -> None:
+        ends.setdefault(stage, time.perf_counter())
+
     split = tfkg.split_data(tfkg.load_data(name))
-    with silenced():
-        fit(
-            model_class(model)(
-                split.train, epochs=1, **dict(each.split("=") for each in assignments)
-            ),
-            split.valid,
-        )
+    note("loading")
+    data = split.train
+    model = model_class(model_name)(data, **dict(each.split("=") for each in assignments))
+    model.ensure_prepared()
+    model.compile()
+    note("building")
+    first_step = tf.keras.callbacks.LambdaCallback(on_train_batch_end=lambda *_: note("first step"))
+    model.fit(callbacks=[first_step], verbose=0)
+    note(f"{int(model.optimizer.iterations) - 1} more steps")
+    valid = sample_users(split.valid, model.users_within(VALIDATION_PAIRS))
+    recall = evaluate_ranking(model.scorer(), valid, data.pairs, data.popularity)["recall@20"]
+    note("validation")
+
+    times = list(ends.values())
+    stages = [f"{stage} {times[n] - times[n - 1]:.1f} s" for n, stage in enumerate(ends) if n]
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    print(f"{model}: {gigabytes:.1f} GB")
+    print(f"{model_name}{', sampled' * model.sampled}: {', '.join(stages)}")
+    print(f"peak {gigabytes:.1f} GB; validation recall@20 {recall:.4f}")
 
 
 if __name__ == "__main__":

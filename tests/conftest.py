@@ -4,6 +4,14 @@ from hypothesis import settings
 import tfkg
 import tfkg.models  # chooses Keras 2 before any test touches tf.keras
 
+# isort: split
+import tensorflow as tf
+
+# For the tests of replicas. It can only be set before TensorFlow has run anything.
+tf.config.set_logical_device_configuration(
+    tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
+)
+
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
@@ -12,6 +20,7 @@ settings.load_profile("quick")
 def isolated(tmp_path, monkeypatch):
     """No test reads the user's data or cache, or writes to the checkout."""
     monkeypatch.delenv("TFKG_DATA", raising=False)
+    monkeypatch.delenv("TF_CONFIG", raising=False)
     monkeypatch.setenv("TFKG_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
 

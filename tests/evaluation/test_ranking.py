@@ -51,7 +51,8 @@ def test_a_list_that_runs_out_holds_no_seen_item():
 
 
 def test_agrees_with_scikit_learn_and_a_plain_loop(monkeypatch):
-    monkeypatch.setattr(importlib.import_module("tfkg.evaluation.top_k"), "SCORES_PER_BLOCK", 1)
+    for name in ("SCORES_PER_BLOCK", "MIN_BLOCK"):
+        monkeypatch.setattr(importlib.import_module("tfkg.evaluation.top_k"), name, 1)
     scorer = VectorScorer(normal(50, 8), normal(700, 8))
     draws = np.random.default_rng(0).random((50, 700))
     seen, relevant = draws < 0.2, draws > np.linspace(0.85, 0.99, 50)[:, None]

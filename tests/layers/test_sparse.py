@@ -79,3 +79,20 @@ def test_noise_follows_its_seed():
 def test_bad_edges_are_refused(rows, columns):
     with pytest.raises(ValueError, match="must be"):
         Edges(np.array(rows), np.array(columns), (2, 2))
+
+
+@given(st.integers(1, 12), st.sampled_from([0, 0.3, 1]), st.integers(0, 99))
+def test_a_sample_of_a_row_is_distinct_and_does_not_depend_on_the_other_rows(most, density, seed):
+    edges, _, dense = random_edges(5, 12, density)
+    rows, seed = tf.constant([3, 0, 4]), tf.constant([seed, 1])
+    positions, picked = (each.numpy() for each in edges.sample_in_rows(rows, most, seed))
+    assert len(set(picked)) == len(picked) == np.minimum((dense[rows] != 0).sum(1), most).sum()
+    assert edges.rows.numpy()[picked].tolist() == rows.numpy()[positions].tolist()
+    alone = edges.sample_in_rows(rows[2:], most, seed)[1]
+    assert alone.numpy().tolist() == picked[positions == 2].tolist()
+
+
+def test_every_edge_of_a_row_is_as_likely_to_be_sampled():
+    edges = random_edges(2, 7, 1)[0]
+    draws = [edges.sample_in_rows(tf.constant([1]), 2, [n, 0])[1] for n in range(300)]
+    assert np.bincount(np.ravel(draws))[7:] / 300 == pytest.approx([2 / 7] * 7, abs=0.07)

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 from tests.helpers import ask_each, close, python
-from tests.models.contract import LEARNED, all_scores, train
+from tests.models.contract import ITERATIVE, LEARNED, all_scores, train
+from tests.models.gpu_kernels import lacking_in, ops_without_gpu_kernel
 from tfkg.models import MODELS
 
 USERS = ["user0", "user5", "user77"]
@@ -66,3 +68,18 @@ def test_a_newcomer_gets_their_genre(name, runs, served):
     listed = runs[name].recommend(history=SPACE_FILMS)
     assert listed["title"].str.startswith("Space").mean() >= 0.7
     close(served[name][2]["scores"][0], listed["score"], 1e-4)
+
+
+@pytest.mark.parametrize("name", ITERATIVE)
+def test_each_heavy_op_of_a_step_has_a_gpu_kernel(name, runs):
+    assert not ops_without_gpu_kernel(runs[name].model)
+
+
+def test_an_op_without_a_gpu_kernel_is_found():
+    def body(values):
+        return tf.cond(
+            values[0] > 0, lambda: tf.raw_ops.NthElement(input=values[None], n=0), lambda: values
+        )
+
+    graph = tf.function(body).get_concrete_function(tf.TensorSpec([None])).graph
+    assert lacking_in(graph) == {"NthElement"}

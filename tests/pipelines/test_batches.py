@@ -1,7 +1,9 @@
+from itertools import groupby
+
 import numpy as np
 import pytest
 import tensorflow as tf
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tfkg
@@ -15,6 +17,8 @@ from tfkg.pipelines import (
     interaction_batches,
     shared_negatives,
 )
+from tfkg.pipelines.epochs import epochs_in_passes
+from tfkg.pipelines.shards import shard
 
 
 def epoch(dataset):
@@ -77,3 +81,34 @@ def test_given_negatives_each_come_once_an_epoch(one_in):
     )
     drawn = sorted(zip(batches["negative_user"], batches["negative"], strict=True))
     assert drawn == list(zip(given.users, given.items, strict=True))
+
+
+@settings(max_examples=10)
+@given(st.lists(st.integers(0, 9), min_size=1, max_size=60), st.integers(1, 20))
+def test_passes_hide_their_own_rows_and_keep_an_owners_together(owners, batch_size):
+    owners = np.sort(owners).astype(np.int32)
+    dataset = epochs_in_passes(tf.constant(owners), batch_size, lambda rows, _: {"rows": rows}, 0)
+    batches = list(dataset.as_numpy_iterator())
+    assert sorted(np.concatenate([each["rows"] for each in batches])) == list(range(len(owners)))
+    assert all(1 <= len(each["rows"]) <= batch_size + 1 for each in batches)
+    passes = [list(group) for _, group in groupby(batches, lambda each: tuple(each["pass"]))]
+    assert len(passes) == min(4, len(owners))
+    for one_pass in passes:
+        rows = np.concatenate([each["rows"] for each in one_pass])
+        assert all(each["hidden"].tolist() == sorted(rows) for each in one_pass)
+        assert len(list(groupby(owners[rows]))) == len(set(owners[rows]))
+
+
+@pytest.mark.parametrize("n_replicas", [2, 7])
+def test_shards_divide_the_examples_and_share_the_rest(toy_split, n_replicas):
+    data = toy_split.train
+    for negatives in (fresh_negatives(data), shared_negatives(data, 9)):
+        batch = next(iter(interaction_batches(data, 100, negatives)))
+        shards = [shard(batch, n, n_replicas) for n in range(n_replicas)]
+        assert sum(each["share"] for each in shards).numpy() == pytest.approx(1)
+        for name, whole in (batch | {"hidden": batch["edge"]}).items():
+            parts = [each[name] for each in shards]
+            if name in ("seed", "hidden", "chance") or (name == "negative" and "chance" in batch):
+                assert all(np.array_equal(part, whole) for part in parts)
+            else:
+                assert np.array_equal(np.concatenate(parts), whole)

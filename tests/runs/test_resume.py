@@ -34,6 +34,7 @@ def assert_same(first, second):
         ("kecain", {"refit": True, "layers": 1}),
         ("kcnr", {"task": "click", "kg_interval": 2}),
         ("dice", {}),
+        ("lightgcn", {"sampled": True}),
     ],
 )
 def test_four_epochs_equal_two_plus_two(model, options):

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -78,3 +80,10 @@ def test_c_is_the_best_on_validation(saved_run):
 def test_a_diverging_loss_is_named():
     with pytest.raises(tfkg.TfkgError, match=r"stopped being finite \(softmax\) in epoch 1"):
         tfkg.train("mf", "toy", learning_rate=1e30, temperature=None, verbose=False)
+
+
+def test_a_two_tower_model_is_scored_on_a_sample_where_all_users_would_cost_too_much(toy_split):
+    model = tfkg.models.MF(toy_split.train)
+    assert model.users_within(1) is None
+    model.data = SimpleNamespace(n_users=1_000_000, n_items=300_000)
+    assert model.users_within(20_000_000) == 13_333

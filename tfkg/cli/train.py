@@ -51,6 +51,7 @@ def train(
     from tfkg.models import model_class
     from tfkg.runs.config import Config, read_config
     from tfkg.runs.folders import default_folder
+    from tfkg.training import cluster
 
     if not (model or config):
         raise TfkgError("Name a model, or give --config FILE. `tfkg models` lists them.")
@@ -68,8 +69,13 @@ def train(
     model_type.check_settings(chosen["preset"], base.settings | settings)
 
     loaded = options.loaded(data, reading)
+    strategy = cluster.chosen_strategy()
+    chosen |= {"refit": refit, "strategy": strategy}
+    if not cluster.is_chief(strategy):
+        tfkg.train(model_type.key(), loaded, **chosen | settings)
+        return
     with default_folder(out, f"{model_type.key()}-{loaded.name}", resume) as folder:
-        chosen |= {"out": folder, "refit": refit, "resume": resume, "overwrite": overwrite}
+        chosen |= {"out": folder, "resume": resume, "overwrite": overwrite}
         run = tfkg.train(model_type.key(), loaded, **chosen | settings)
     show_metrics(run, run.metrics, run.record.baseline)
     _show_sample(run)

@@ -1,15 +1,22 @@
 """Exact top-k lists over the whole catalogue, in bounded memory."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from tfkg.data import Pairs
 from tfkg.evaluation.scorers import Scorer, not_numbers
 
 NO_ITEM = -1
 SCORES_PER_BLOCK = 1 << 22
+# With fewer users, a product spends its time reading the items.
+MIN_BLOCK = 64
+MAX_THREADS, BLOCKS_PER_ROUND = 8, 32
+
+Lists = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def _best_columns(scores: np.ndarray, k: int) -> np.ndarray:
@@ -55,19 +62,38 @@ def top_k(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
 
 def top_unseen(
     scorer: Scorer, users: np.ndarray, seen: Pairs, k: int, lose_ties: Pairs | None = None
-) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+) -> Iterator[Lists]:
     """Yields (users, items, scores) by block. A list that runs out is padded with `NO_ITEM`.
 
     Args:
         lose_ties: pairs that are ranked after any other item with the same score.
     """
-    block_size = max(16, SCORES_PER_BLOCK // scorer.n_items)
-    for start in range(0, len(users), block_size):
-        block = users[start : start + block_size]
+
+    def best_for(block: np.ndarray) -> Lists:
         scores = scorer.grid(block)
         if lose_ties is not None:
             cells = lose_ties.items_of(block)
             scores[cells] = np.nextafter(scores[cells], -np.inf)
         scores[seen.items_of(block)] = -np.inf
         items, values = top_k(scores, k)
-        yield block, np.where(values == -np.inf, NO_ITEM, items), values
+        return block, np.where(values == -np.inf, NO_ITEM, items), values
+
+    size = max(MIN_BLOCK, SCORES_PER_BLOCK // scorer.n_items)
+    return _in_threads(
+        best_for, [users[start : start + size] for start in range(0, len(users), size)]
+    )
+
+
+def _in_threads(work: Callable[[np.ndarray], Lists], blocks: list[np.ndarray]) -> Iterator[Lists]:
+    """The threads that BLAS would give one product each take a block, and so share the sorting."""
+    if len(blocks) < 2:
+        yield from map(work, blocks)
+        return
+    blas = ThreadpoolController().select(user_api="blas")
+    n_cores = max((library["num_threads"] for library in blas.info()), default=1)
+    n_threads = min(n_cores, MAX_THREADS)
+    with ThreadPoolExecutor(n_threads) as pool:
+        for start in range(0, len(blocks), BLOCKS_PER_ROUND):
+            with blas.limit(limits=n_cores // n_threads):
+                finished = list(pool.map(work, blocks[start : start + BLOCKS_PER_ROUND]))
+            yield from finished

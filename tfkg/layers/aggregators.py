@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from tfkg.layers.base import Layer
 from tfkg.layers.dense import MLP
+from tfkg.layers.vectors import project
 
 AggregatorKind = Literal["sum", "concat", "neighbor", "bi-interaction"]
 
@@ -51,6 +52,16 @@ class Aggregator(Layer):
             return self.dense[0](tf.concat([own, neighbourhood], axis=-1))
         summed = self.dense[0](own + neighbourhood)
         return summed if self.kind == "sum" else summed + self.dense[1](own * neighbourhood)
+
+    def over(self, own: tf.Tensor, weights: tf.Tensor, children: tf.Tensor) -> tf.Tensor:
+        """For nodes [G, P, 1 or B, d], whose neighbourhoods are `_mix(weights, children)`."""
+        if self.kind != "sum" or children.shape[3] != 1 or weights.shape[3] == 1:
+            return self(own, _mix(weights, children))
+        # W is linear, so it can go on the few nodes before they are mixed for each of many users.
+        dense = self.dense[0]
+        nodes = [dense.affine(own)[:, :, None], project(children, dense.kernels[0])]
+        weights = tf.concat([tf.ones_like(weights[:, :, :1]), weights], axis=2)
+        return dense.last_activation(_mix(weights, tf.concat(nodes, axis=2)))
 
 
 class NeighbourAggregation(Layer):
@@ -105,7 +116,7 @@ class NeighbourAggregation(Layer):
         levels = [vectors[:, :, None] for vectors in nodes]
         for aggregator in self.aggregators:
             levels = [
-                aggregator(levels[n], _mix(weights[n], self._by_parent(levels[n + 1])))
+                aggregator.over(levels[n], weights[n], self._by_parent(levels[n + 1]))
                 for n in range(len(levels) - 1)
             ]
         return levels[0]

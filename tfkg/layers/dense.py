@@ -35,6 +35,10 @@ class EmbeddingTable(Layer):
     def call(self, ids: tf.Tensor) -> tf.Tensor:
         return take(self.table, ids)
 
+    def rows(self, ids: tf.Tensor) -> tf.Tensor:
+        """The same, with a gradient for these rows only, whose cost does not grow with the table."""
+        return tf.gather(self.table, ids)
+
 
 class MLP(Layer):
     """Dense layers from `widths[0]` to `widths[-1]` features, on inputs of any rank.
@@ -61,13 +65,14 @@ class MLP(Layer):
             self.zero_weight(f"bias{n}", width) for n, width in enumerate(widths[1:]) if use_bias
         ]
         self._activation = tf.keras.activations.get(activation)
-        self._last_activation = tf.keras.activations.get(last_activation)
+        self.last_activation = tf.keras.activations.get(last_activation)
+
+    def affine(self, values: tf.Tensor, n: int = 0) -> tf.Tensor:
+        """Layer n, before its activation."""
+        values = project(values, self.kernels[n])
+        return tf.nn.bias_add(values, self.biases[n]) if self.biases else values
 
     def call(self, values: tf.Tensor) -> tf.Tensor:
-        for n, kernel in enumerate(self.kernels):
-            values = project(values, kernel)
-            if self.biases:
-                values = tf.nn.bias_add(values, self.biases[n])
-            is_last = n == len(self.kernels) - 1
-            values = (self._last_activation if is_last else self._activation)(values)
-        return values
+        for n in range(len(self.kernels) - 1):
+            values = self._activation(self.affine(values, n))
+        return self.last_activation(self.affine(values, -1))

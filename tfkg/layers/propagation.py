@@ -1,5 +1,6 @@
 """Message passing over a whole graph."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from tfkg.layers.base import Layer
 from tfkg.layers.noise import Noise
 from tfkg.layers.relational import RelationalEdges
 from tfkg.layers.sparse import SparseMatrix
-from tfkg.layers.vectors import unit
+from tfkg.layers.vectors import take, unit
 
 
 class RelationalPropagation(Layer):
@@ -65,6 +66,33 @@ class RelationalPropagation(Layer):
             entities = unit(noise.thin(summed, self.message_dropout))
             outputs.append(entities[: self.n_items])
         return outputs
+
+    def sampled_hop(
+        self,
+        entities: Callable[[tf.Tensor], tf.Tensor],
+        relations: tf.Tensor,
+        items: tf.Tensor,
+        most: int,
+        noise: Noise,
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """Hops 0 and 1 of some items, over at most `most` edges each.
+
+        Args:
+            entities: from ids to their vectors. It is called once.
+        """
+        graph, ends, n_items = (
+            self._items_only.to_messages,
+            self._items_only.tail_ends,
+            tf.size(items),
+        )
+        heads, edges = graph.sample_in_rows(items, most, noise.next_seed())
+        pairs, places = tf.unique(tf.gather(graph.columns, edges), tf.int64)
+        vectors = entities(tf.concat([items, tf.gather(ends.entities, pairs)], axis=0))
+        own, tails = tf.split(vectors, [n_items, tf.size(pairs)])
+        kept = noise.thin(tf.ones_like(edges, tf.float32), self.edge_dropout)
+        matrix = SparseMatrix(tf.stack([heads, places], axis=1), kept, (n_items, tf.size(pairs)))
+        summed = matrix @ (take(relations, tf.gather(ends.relations, pairs)) * tails)
+        return own, unit(noise.thin(summed, self.message_dropout))
 
 
 def light_propagation(

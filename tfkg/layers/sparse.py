@@ -9,6 +9,7 @@ import tensorflow as tf
 from tfkg.layers.vectors import take
 
 FLOATS_PER_CHUNK = 1 << 18
+PRIME = 2**31 - 1
 
 
 def _product(csr: tf.Tensor, dense: tf.Tensor, n_rows: int | None) -> tf.Tensor:
@@ -25,7 +26,7 @@ class SparseMatrix:
     """
 
     def __init__(
-        self, indices: tf.Tensor, weights: tf.Tensor, shape: tuple[int | tf.Tensor, int]
+        self, indices: tf.Tensor, weights: tf.Tensor, shape: tuple[int | tf.Tensor, ...]
     ) -> None:
         self._static_shape = [size if isinstance(size, int) else None for size in shape]
         self._csr = tf.raw_ops.SparseTensorToCSRSparseMatrix(
@@ -155,6 +156,24 @@ class Edges:
         """The edges of some rows, as (position in `rows`, edge number)."""
         spans = tf.ragged.range(tf.gather(self.offsets, rows), tf.gather(self.offsets, rows + 1))
         return spans.value_rowids(), spans.flat_values
+
+    def sample_in_rows(
+        self, rows: tf.Tensor, most: int, seed: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """`in_rows`, but of a long row only `most` edges, evenly spaced from a random start."""
+        starts = tf.gather(self.offsets, rows)
+        lengths = tf.gather(self.offsets, rows + 1) - starts
+        counts = tf.minimum(lengths, most)
+        turns = tf.ragged.range(counts)
+        positions = turns.value_rowids()
+        start, length, count, row = (
+            tf.cast(tf.gather(each, positions), tf.int64)
+            for each in (starts, lengths, counts, rows)
+        )
+        # A row's sample depends on the seed and on nothing else in the step, so replicas agree.
+        shift = (tf.random.stateless_uniform([], seed, 0, 2**31, tf.int64) * (row + 1)) % PRIME
+        turn = tf.cast(turns.flat_values, tf.int64)
+        return positions, start + (turn * length + shift % length) // count
 
     def matrix(self, weights: tf.Tensor, rows: tf.Tensor | None = None) -> SparseMatrix:
         """The matrix with these edge weights, or just some of its rows."""

@@ -13,14 +13,14 @@ from tfkg.models.core.presets import LogRange
 from tfkg.models.core.settings import setting
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import Towers
-from tfkg.models.lightgcn import LightGCN, LightGCNSettings
+from tfkg.models.lightgcn import LightGCN, PropagationSettings
 from tfkg.pipelines.similarity import nearest_by_overlap
 
 # Nodes with one interaction can have thousands of equals.
 MOST_SIMILAR = 10
 
 
-class AdaMCLSettings(ContrastSettings, LightGCNSettings):
+class AdaMCLSettings(ContrastSettings, PropagationSettings):
     layers: Annotated[int, setting("Hops of propagation.", ge=2, le=16)] = 2
     similar: Annotated[int, setting("Similar nodes joined to each node.", ge=1, le=100)] = 5
     threshold: Annotated[

@@ -9,7 +9,6 @@ from pydantic import model_validator
 from scipy import sparse
 
 from tfkg.layers import CategoryWeighting, CausalHead, Intents, cluster_items, unit
-from tfkg.layers.vectors import add_up, take
 from tfkg.models.core.causal import BranchWeight, C, c_dial, gated
 from tfkg.models.core.history import Histories
 from tfkg.models.core.presets import LogRange
@@ -104,13 +103,16 @@ class KeCAIN(KGIN):
             )
         self.weighting.assign(categories)
 
+    def edge_weights(self, visible: tf.Tensor) -> list[tf.Tensor]:
+        return [visible, self.weighting(visible)] if self.weighting else [visible]
+
     def item_layers(
-        self, hops: list[tf.Tensor], visible: tf.Tensor
+        self, hops: list[tf.Tensor], weights: list[tf.Tensor]
     ) -> tuple[list[tf.Tensor], list[tf.Tensor]]:
         """The category path, which adds to the intent path on both sides."""
         if not self.weighting:
             return hops, []
-        weighted = self.interactions.matrix(self.weighting(visible))
+        weighted = self.interactions.matrix(weights[1])
         items, by_category = hops[:1], []
         for n, hop in enumerate(hops[1:]):
             by_category.append(unit(weighted @ items[-1]))
@@ -129,16 +131,15 @@ class KeCAIN(KGIN):
         return self.head.counterfactual_users(scaled, users) if self.head else scaled
 
     def towers(self, step: Step) -> Towers:
-        hops = self.item_hops(step.noise)
-        raw = self.from_hops(hops, step)
+        reading = self.read(step)
+        raw = self.towers_from(reading, step)
         towers = self.scaled(self.penalised(raw, step))
         if not self.head:
             return towers
-        graph_part = take(add_up(hops[1:]), step.items)
         features = {
             "user": raw.users,
             "item": raw.items,
-            "kg": tf.concat([graph_part, tf.gather(self._log_degrees, step.items)], axis=1),
+            "kg": tf.concat([reading.from_graph, tf.gather(self._log_degrees, step.items)], axis=1),
         }
         weights = {name: getattr(self.settings, f"{name}_weight") for name in features}
         return gated(self.head, towers, features, weights, step)

@@ -1,7 +1,7 @@
 """KGIN."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import tensorflow as tf
 
@@ -9,6 +9,7 @@ from tfkg.evaluation import VectorScorer
 from tfkg.layers import Intents, Noise, RelationalPropagation, unit
 from tfkg.layers.vectors import add_up, take
 from tfkg.models.core.history import Histories, HistoryEncoder, fold_in
+from tfkg.models.core.sampled import SampledSettings, Sampling, Survey
 from tfkg.models.core.settings import (
     EdgeDropout,
     HistorySettings,
@@ -18,10 +19,10 @@ from tfkg.models.core.settings import (
     setting,
 )
 from tfkg.models.core.step import Side, Step
-from tfkg.models.core.two_tower import Towers, TwoTower
+from tfkg.models.core.two_tower import Towers
 
 
-class KGINSettings(HistorySettings, TwoTowerSettings):
+class KGINSettings(SampledSettings, HistorySettings, TwoTowerSettings):
     layers: Layers = 3
     intents: Annotated[int, setting("Number of user intents.", ge=1, le=64)] = 4
     independence: Annotated[float, setting("Weight of the intents' independence loss.", ge=0)] = (
@@ -30,9 +31,26 @@ class KGINSettings(HistorySettings, TwoTowerSettings):
     user_vectors: Annotated[bool, setting("Give each user a free vector too.")] = False
     edge_dropout: EdgeDropout = 0.0
     message_dropout: MessageDropout = 0.0
+    neighbours: Annotated[
+        int, setting("In the sampled mode, the most edges of an item per step.", ge=1, le=1024)
+    ] = 8
 
 
-class KGIN(TwoTower):
+class Reading(NamedTuple):
+    """What a step takes from the graph: `user_layers`' arguments, and its items' vectors.
+
+    Attributes:
+        from_graph: the part of `items` that came over triples.
+    """
+
+    pooled: list[tf.Tensor]
+    free: tf.Tensor | None
+    extras: list[tf.Tensor]
+    items: tf.Tensor
+    from_graph: tf.Tensor
+
+
+class KGIN(Sampling):
     """Items gather relational paths from the graph; users gather their items through intents."""
 
     citation = (
@@ -110,8 +128,12 @@ class KGIN(TwoTower):
         """Without free vectors, layer 0 only picks the first hop's intents."""
         return add_up(user_layers if self.users else user_layers[1:])
 
+    def edge_weights(self, visible: tf.Tensor) -> list[tf.Tensor]:
+        """Each way in which the interactions are weighted, the plain one first."""
+        return [visible]
+
     def item_layers(
-        self, hops: list[tf.Tensor], visible: tf.Tensor
+        self, hops: list[tf.Tensor], weights: list[tf.Tensor]
     ) -> tuple[list[tf.Tensor], list[tf.Tensor]]:
         """Each layer of every item, and any `extras` for `user_layers`, of every user."""
         return hops, []
@@ -120,23 +142,50 @@ class KGIN(TwoTower):
         loss = self.intents.independence_loss(self.relations.vectors)
         return {"independence": self.settings.independence * loss}
 
-    def encode(self, step: Step) -> Towers:
-        return self.from_hops(self.item_hops(step.noise), step)
+    def survey(self, step: Step) -> Survey:
+        hops, weights = self.item_hops(step.noise), self.edge_weights(self.visible(step))
+        items, _ = self.item_layers(hops, weights)
+        return Survey(weights, [add_up(hops[1:]), items[1] - hops[1], *items[2:]])
 
-    def from_hops(self, hops: list[tf.Tensor], step: Step) -> Towers:
-        visible = self.visible(step)
-        history = self.interactions.matrix(visible, rows=step.users)
-        items, extras = self.item_layers(hops, visible)
-        users = self.user_layers(
+    def _read_whole(self, step: Step) -> Reading:
+        hops, weights = self.item_hops(step.noise), self.edge_weights(self.visible(step))
+        history = self.interactions.matrix(weights[0], rows=step.users)
+        items, extras = self.item_layers(hops, weights)
+        return Reading(
             [history @ layer for layer in items[:-1]],
             self.users(step.users) if self.users else None,
-            step.noise,
             [take(layer, step.users) for layer in extras],
+            take(add_up(items), step.items),
+            take(add_up(hops[1:]), step.items),
         )
-        return Towers(self.summed(users), take(add_up(items), step.items), self.independence())
+
+    def _read_nearby(self, step: Step) -> Reading:
+        ids, (history, *weighted), (from_graph, beside_hop, *further) = self.nearby(step)
+        own, hop = self.propagation.sampled_hop(
+            self.entities.rows, self.relations.vectors, ids, self.settings.neighbours, step.noise
+        )
+        items, n_items = [own, hop + beside_hop, *further], tf.size(step.items)
+        return Reading(
+            [history @ layer for layer in items[:-1]],
+            self.users.rows(step.users) if self.users else None,
+            [unit(matrix @ layer) for matrix in weighted for layer in items[:-1]],
+            add_up([layer[:n_items] for layer in items]),
+            from_graph[:n_items],
+        )
+
+    def read(self, step: Step) -> Reading:
+        return self._read_whole(step) if step.pass_seed is None else self._read_nearby(step)
+
+    def encode(self, step: Step) -> Towers:
+        return self.towers_from(self.read(step), step)
+
+    def towers_from(self, reading: Reading, step: Step) -> Towers:
+        users = self.user_layers(reading.pooled, reading.free, step.noise, reading.extras)
+        return Towers(self.summed(users), reading.items, self.independence())
 
     def history_encoder(self, scorer: VectorScorer) -> HistoryEncoder:
-        items, _ = self.item_layers(self.item_hops(Noise()), self.interactions.ones())
+        weights = self.edge_weights(self.interactions.ones())
+        items, _ = self.item_layers(self.item_hops(Noise()), weights)
         tables = {f"layer{n}": layer for n, layer in enumerate(items[:-1])}
         if self.users:
             tables |= fold_in(self.data, {"free": self.users.vectors.numpy()}).tables

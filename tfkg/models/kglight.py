@@ -18,7 +18,7 @@ from tfkg.models.core.settings import (
 )
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import Towers
-from tfkg.models.lightgcn import LightGCN, LightGCNSettings
+from tfkg.models.lightgcn import LightGCN, PropagationSettings
 
 ITEMS_PER_DIMENSION, WIDTHS = 50, (64, 256)
 # With gradients and Adam's moments, this many weights take about 4 GB.
@@ -27,7 +27,7 @@ MAX_WEIGHTS = 1 << 27
 WORK_PER_EPOCH = 2e8
 
 
-class KGLightSettings(LightGCNSettings):
+class KGLightSettings(PropagationSettings):
     dim: SizedDim = "auto"  # type: ignore[assignment]
     layers: Layers = 2
     negatives: Negatives = 4096

@@ -1,19 +1,26 @@
 """LightGCN."""
 
+from typing import ClassVar
+
 import tensorflow as tf
 
 from tfkg.layers import SparseMatrix, light_propagation
 from tfkg.layers.vectors import add_up, take
+from tfkg.models.core.sampled import SampledSettings, Sampling, Survey
 from tfkg.models.core.settings import HistorySettings, Layers, TwoTowerSettings
 from tfkg.models.core.step import Step
-from tfkg.models.core.two_tower import Towers, TwoTower
+from tfkg.models.core.two_tower import Towers
 
 
-class LightGCNSettings(HistorySettings, TwoTowerSettings):
+class PropagationSettings(HistorySettings, TwoTowerSettings):
     layers: Layers = 3
 
 
-class LightGCN(TwoTower):
+class LightGCNSettings(SampledSettings, PropagationSettings):
+    """The models that are built on LightGCN have no sampled mode."""
+
+
+class LightGCN(Sampling):
     """User and item vectors averaged over hops of the interaction graph."""
 
     citation = (
@@ -21,7 +28,7 @@ class LightGCN(TwoTower):
         "Recommendation, SIGIR 2020"
     )
     departures = "An epoch walks through all interactions; the authors' sampler draws users evenly."
-    defaults = LightGCNSettings
+    defaults: ClassVar[type[PropagationSettings]] = LightGCNSettings
     paper = {
         "batch_size": 2048,
         "learning_rate": 1e-3,
@@ -48,7 +55,31 @@ class LightGCN(TwoTower):
     def first_items(self) -> tf.Tensor:
         return self.items.vectors
 
+    def survey(self, step: Step) -> Survey:
+        weights = self.interactions.symmetric_normalised(self.visible(step))
+        _, items = light_propagation(
+            self.interactions.matrix(weights),
+            self.users.vectors,
+            self.first_items(),
+            self.settings.layers,
+        )
+        hops = add_up(items[1:])
+        return Survey([weights], [hops, hops - items[-1]])
+
+    def _encode_nearby(self, step: Step) -> Towers:
+        """A user's layers 1 and up gather their items' layers but the last."""
+        ids, (adjacency,), (hops, hops_but_last) = self.nearby(step)
+        users, items = self.users.rows(step.users), self.items.rows(ids)
+        n_items, n_layers = tf.size(step.items), self.settings.layers + 1
+        return Towers(
+            (users + adjacency @ (items + hops_but_last)) / n_layers,
+            (items[:n_items] + hops[:n_items]) / n_layers,
+            self.l2(users, items[:n_items], step),
+        )
+
     def encode(self, step: Step) -> Towers:
+        if step.pass_seed is not None:
+            return self._encode_nearby(step)
         users, items = self.users.vectors, self.first_items()
         return self.averaged(
             *light_propagation(self.adjacency(step), users, items, self.settings.layers), step

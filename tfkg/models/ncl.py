@@ -11,12 +11,12 @@ from tfkg.models.core.presets import LogRange
 from tfkg.models.core.settings import setting
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import Towers
-from tfkg.models.lightgcn import LightGCN, LightGCNSettings
+from tfkg.models.lightgcn import LightGCN, PropagationSettings
 
 NODES_PER_CLUSTER = 10
 
 
-class NCLSettings(ContrastSettings, LightGCNSettings):
+class NCLSettings(ContrastSettings, PropagationSettings):
     structure: ContrastWeight = 0.01
     prototype: ContrastWeight = 0.01
     item_share: Annotated[

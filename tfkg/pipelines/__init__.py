@@ -8,6 +8,7 @@ from tfkg.pipelines.batches import (
 )
 from tfkg.pipelines.negatives import NegativeSampler, SharedNegativeSampler
 from tfkg.pipelines.neighbours import sample_neighbours, sample_triple_sets
+from tfkg.pipelines.shards import sharded
 from tfkg.pipelines.triples import TripleSampler
 
 __all__ = [
@@ -19,5 +20,6 @@ __all__ = [
     "interaction_batches",
     "sample_neighbours",
     "sample_triple_sets",
+    "sharded",
     "shared_negatives",
 ]

@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfkg.data import TrainingData
-from tfkg.pipelines.epochs import Batch, shuffled_epochs
+from tfkg.pipelines.epochs import Batch, epochs_in_passes, shuffled_epochs
 from tfkg.pipelines.negatives import NegativeSampler, SharedNegativeSampler
 
 # From a batch's users, its positives' rows and a seed, to its negatives.
@@ -48,9 +48,14 @@ def given_negatives(data: TrainingData, seed: int = 0) -> Negatives:
 
 
 def interaction_batches(
-    data: TrainingData, batch_size: int, negatives: Negatives, seed: int = 0, first_epoch: int = 0
+    data: TrainingData,
+    batch_size: int,
+    negatives: Negatives,
+    seed: int = 0,
+    first_epoch: int = 0,
+    in_passes: bool = False,
 ) -> tf.data.Dataset:
-    """Shuffled batches of at most `batch_size` positives."""
+    """Shuffled batches of at most `batch_size` positives, or passes over the users in such."""
     users, items = tf.constant(data.positives.users), tf.constant(data.positives.items)
 
     def make_batch(rows: tf.Tensor, batch_seed: tf.Tensor) -> Batch:
@@ -58,4 +63,6 @@ def interaction_batches(
         batch = {"user": tf.gather(users, rows), "item": tf.gather(items, rows), "edge": rows}
         return batch | negatives(batch["user"], rows, draw_seed) | {"seed": step_seed}
 
+    if in_passes:
+        return epochs_in_passes(users, batch_size, make_batch, seed, first_epoch)
     return shuffled_epochs(len(data.positives), batch_size, make_batch, seed, first_epoch)

@@ -1,35 +1,80 @@
-"""Shuffled passes over numbered rows."""
+"""Epochs over numbered rows."""
 
 from collections.abc import Callable
 
 import tensorflow as tf
 
 Batch = dict[str, tf.Tensor]
+# From row numbers and a seed, to their batch.
+MakeBatch = Callable[[tf.Tensor, tf.Tensor], Batch]
+
+PASSES = 4
+
+
+def _epochs(
+    n_batches: int, one_epoch: Callable[[tf.Tensor], tf.data.Dataset], seed: int, first_epoch: int
+) -> tf.data.Dataset:
+    """A dataset that gives the next epoch each time that it is iterated."""
+    # Not a variable, which a distribution strategy would mirror.
+    numbers = iter(tf.data.Dataset.range(first_epoch + 1, 2**62))
+    dataset = tf.data.Dataset.range(1).flat_map(
+        lambda _: one_epoch(tf.stack([tf.constant(seed, tf.int64), numbers.get_next()]))
+    )
+    return dataset.apply(tf.data.experimental.assert_cardinality(n_batches)).prefetch(1)
+
+
+def nth_part(values: tf.Tensor, n: tf.Tensor, n_parts: int) -> tf.Tensor:
+    """One of `n_parts` even, unbroken runs of `values`."""
+    size, n = tf.size(values, tf.int64), tf.cast(n, tf.int64)
+    return values[n * size // n_parts : (n + 1) * size // n_parts]
 
 
 def shuffled_epochs(
-    n_rows: int,
-    batch_size: int,
-    make_batch: Callable[[tf.Tensor, tf.Tensor], Batch],
-    seed: int,
-    first_epoch: int = 0,
+    n_rows: int, batch_size: int, make_batch: MakeBatch, seed: int, first_epoch: int = 0
 ) -> tf.data.Dataset:
-    """A dataset that gives the next epoch each time that it is iterated.
-
-    Args:
-        batch_size: the most rows in a batch. Batches are evened out, so that the last is not tiny.
-        make_batch: takes row numbers and a seed for that batch.
-    """
+    """Batches of at most `batch_size` rows. They are evened out, so that the last is not tiny."""
     n_batches = -(-n_rows // batch_size)
-    epochs_begun = tf.Variable(first_epoch, dtype=tf.int64, trainable=False)
 
-    def one_epoch(_: tf.Tensor) -> tf.data.Dataset:
-        epoch_seed = tf.stack([tf.constant(seed, tf.int64), epochs_begun.assign_add(1)])
+    def one_epoch(epoch_seed: tf.Tensor) -> tf.data.Dataset:
         order = tf.random.experimental.stateless_shuffle(tf.range(n_rows), epoch_seed)
         seeds = tf.random.experimental.stateless_split(epoch_seed, n_batches)
         return tf.data.Dataset.range(n_batches, output_type=tf.int32).map(
             lambda number: make_batch(order[number::n_batches], seeds[number])
         )
 
-    dataset = tf.data.Dataset.range(1).flat_map(one_epoch)
-    return dataset.apply(tf.data.experimental.assert_cardinality(n_batches)).prefetch(1)
+    return _epochs(n_batches, one_epoch, seed, first_epoch)
+
+
+def epochs_in_passes(
+    owners: tf.Tensor, batch_size: int, make_batch: MakeBatch, seed: int, first_epoch: int = 0
+) -> tf.data.Dataset:
+    """Deals the rows to `PASSES` passes, each of which keeps an owner's rows together.
+
+    A batch also holds its pass's rows in `hidden`, and its pass's seed in `pass`.
+
+    Args:
+        owners: each row's, in ascending order.
+    """
+    n_rows = int(owners.shape[0])
+    n_passes = min(PASSES, n_rows)
+    per_pass = -(-(n_rows // n_passes) // batch_size)
+    shuffle, split = (
+        tf.random.experimental.stateless_shuffle,
+        tf.random.experimental.stateless_split,
+    )
+
+    def one_pass(rows: tf.Tensor, pass_seed: tf.Tensor) -> tf.data.Dataset:
+        by_owner = tf.RaggedTensor.from_value_rowids(rows, tf.gather(owners, rows), validate=False)
+        order = tf.gather(by_owner, shuffle(tf.range(by_owner.nrows()), pass_seed)).flat_values
+        seeds, shared = split(pass_seed, per_pass), {"hidden": rows, "pass": pass_seed}
+        return tf.data.Dataset.range(per_pass).map(
+            lambda number: make_batch(nth_part(order, number, per_pass), seeds[number]) | shared
+        )
+
+    def one_epoch(epoch_seed: tf.Tensor) -> tf.data.Dataset:
+        dealt, seeds = shuffle(tf.range(n_rows) % n_passes, epoch_seed), split(epoch_seed, n_passes)
+        return tf.data.Dataset.range(n_passes, output_type=tf.int32).flat_map(
+            lambda n: one_pass(tf.cast(tf.where(tf.equal(dealt, n))[:, 0], tf.int32), seeds[n])
+        )
+
+    return _epochs(n_passes * per_pass, one_epoch, seed, first_epoch)

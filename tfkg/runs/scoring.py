@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from tfkg.models import Recommender
 
 CUTOFFS = (10, 20)
-# A pairwise model's ranking metrics are over as many users as this many pairs allow.
+# Ranking metrics are over as many users as the cost of this many pairwise scores allows.
 SCORED_PAIRS = 200_000_000
 
 

@@ -17,6 +17,8 @@ from tfkg.runs.scoring import SCORED_PAIRS, Judge
 from tfkg.runs.trained import Trained
 
 if TYPE_CHECKING:
+    import tensorflow as tf
+
     from tfkg.models import Recommender
 
 
@@ -36,6 +38,7 @@ def train(
     resume: bool = False,
     overwrite: bool = False,
     verbose: bool = True,
+    strategy: "tf.distribute.Strategy | None" = None,
     **settings: Any,
 ) -> Run:
     """Splits the data, trains with early stopping on validation, and scores test once.
@@ -52,9 +55,12 @@ def train(
             unsplit data it uses every row, and is on by default.
         resume: go on from the checkpoint in `out`. Only `epochs` may differ from before.
         overwrite: replace a run that is already in `out`.
+        strategy: where to train. By default on the workers in TF_CONFIG, or else on every GPU.
+            Only the chief writes to `out`.
         **settings: the model's settings, such as `dim=32`.
     """
     from tfkg.models import model_class
+    from tfkg.training import cluster
 
     model_type = model_class(model)
     model_type.check_settings(preset, settings)
@@ -62,8 +68,12 @@ def train(
         settings["epochs"] = epochs
     if resume and not out:
         raise TfkgError("To resume, give the run's folder as out.")
+    with silenced(not verbose):
+        strategy = strategy or cluster.chosen_strategy()
+    out = out if cluster.is_chief(strategy) else None
     with (
         silenced(not verbose),
+        cluster.naming_lost_workers(strategy),
         claimed(Path(out), overwrite, resume) if out else nullcontext() as folder,
     ):
         data = data if isinstance(data, Data) else load_data(data)
@@ -71,10 +81,11 @@ def train(
         say("\n".join([repr(data), *data.notes, f"Split: {parts.rule}."]))
         untrained = model_type(parts.train, preset=preset, seed=seed, **settings)
         plan = _plan(untrained, data, parts, preset, split_seed, refit)
+        _check_same_as_chiefs(plan, strategy)
         if folder:
             _begin(folder, plan, parts)
         try:
-            run = _fit_and_score(untrained, parts, plan, folder)
+            run = _fit_and_score(untrained, parts, plan, folder, strategy)
             if folder:
                 run.write_results(folder)
                 remove(folder / storage.CHECKPOINTS / storage.REFIT)
@@ -109,6 +120,19 @@ def _plan(
     )
 
 
+def _check_same_as_chiefs(plan: Record, strategy: "tf.distribute.Strategy") -> None:
+    from tfkg.training.cluster import from_chief
+
+    own = plan.model_dump(exclude={"settings", "data"}) | plan.settings
+    own = {name: repr(value) for name, value in own.items()}
+    for name, value in from_chief(strategy, own).items():
+        if own.get(name) != str(value):
+            raise TfkgError(
+                f"This worker has {name} = {own.get(name)}, and the chief {value}. Give every "
+                "worker the same command and the same data."
+            )
+
+
 def _begin(folder: Path, plan: Record, split: Split) -> None:
     """Writes what an unfinished run needs to open, or checks the plan against the one there."""
     if storage.has_weights(folder):
@@ -124,7 +148,13 @@ def _begin(folder: Path, plan: Record, split: Split) -> None:
         storage.write_split(folder, split)
 
 
-def _fit_and_score(model: "Recommender", split: Split, plan: Record, folder: Path | None) -> Run:
+def _fit_and_score(
+    model: "Recommender",
+    split: Split,
+    plan: Record,
+    folder: Path | None,
+    strategy: "tf.distribute.Strategy",
+) -> Run:
     from tfkg.training import FitFiles, fit, refit
 
     def files(name: str, checkpoint: str) -> FitFiles | None:
@@ -146,7 +176,7 @@ def _fit_and_score(model: "Recommender", split: Split, plan: Record, folder: Pat
         Judge(split, plan.max_users),
     )
     metrics: Metrics = {}
-    first = fit(model, split.valid, files("fit", storage.FIRST_FIT))
+    first = fit(model, split.valid, files("fit", storage.FIRST_FIT), strategy)
     record.epochs, record.steps, record.history = first.epochs, [first.steps], first.history
     record.dials, record.dial_curves, record.diverged = (
         first.dials,
@@ -163,7 +193,8 @@ def _fit_and_score(model: "Recommender", split: Split, plan: Record, folder: Pat
     if plan.refit_on:
         # Named by its length: a longer first fit may have chosen another since it was saved.
         checkpoint = f"{storage.REFIT}/{first.epochs}.npz"
-        second = refit(first, split.training_data(*plan.refit_on), files("refit", checkpoint))
+        more = split.training_data(*plan.refit_on)
+        second = refit(first, more, files("refit", checkpoint), strategy)
         model, scorer = second.model, second.model.scorer()
         record.steps.append(second.steps)
     if "test" not in plan.refit_on:

@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from tfkg.files import read_arrays, reading, write_arrays
 from tfkg.models import Recommender
+from tfkg.training.cluster import from_chief
 from tfkg.training.selection import Progress, Weights
 
 # Checkpoints are spaced out so that they take no more than this share of the time.
@@ -47,24 +48,29 @@ def save(path: Path, model: Recommender, progress: Progress) -> None:
     arrays: dict[str, Any] = {"progress": np.frombuffer(json.dumps(counters).encode(), np.uint8)}
     state = model.state()
     for prefix, weights in (
-        ("current", state),
+        ("current", {name: variable.value() for name, variable in state.items()}),
         ("average", progress.average),
         ("best", progress.best),
     ):
         arrays |= {f"{prefix}/{name}": values for name, values in weights.items()}
     for prefix, optimizer in _optimizers(model).items():
-        arrays[f"{prefix}/steps"] = optimizer.iterations
+        arrays[f"{prefix}/steps"] = optimizer.iterations.value()
         for slot in optimizer.get_slot_names():
             for name, variable in state.items():
                 with suppress(KeyError):  # this optimizer does not train that variable
-                    arrays[f"{prefix}/slots/{slot}/{name}"] = optimizer.get_slot(variable, slot)
+                    arrays[f"{prefix}/slots/{slot}/{name}"] = optimizer.get_slot(variable, slot).value()
     write_arrays(path, arrays)
 
 
-def restore(path: Path, model: Recommender) -> Progress:
-    """Puts a compiled model back as it was after the checkpoint's last epoch."""
-    with reading(path):
-        arrays, state = read_arrays(path), model.state()
+def resume(path: Path | None, model: Recommender) -> Progress:
+    """Puts a compiled model back as it was after the last epoch in the chief's checkpoint."""
+    arrays = from_chief(
+        model.distribute_strategy, read_arrays(path) if path and path.exists() else {}
+    )
+    if not arrays:
+        return Progress()
+    with reading(path or Path("the chief's checkpoint")):
+        state = model.state()
         model.set_state({name: arrays[f"current/{name}"] for name in state})
         for prefix, optimizer in _optimizers(model).items():
             optimizer.iterations.assign(arrays[f"{prefix}/steps"])

@@ -1,9 +1,11 @@
 """Fits a model. Nothing here is ever given a test pair to score."""
 
-from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
+
+import tensorflow as tf
 
 from tfkg.console import Bar
 from tfkg.data import Pairs, TrainingData
@@ -12,11 +14,13 @@ from tfkg.evaluation import Scorer, auc_metrics, evaluate_ranking, sample_users
 from tfkg.models import Recommender
 from tfkg.training import checkpoints
 from tfkg.training.reporting import Reporting
-from tfkg.training.selection import Progress, Selection
+from tfkg.training.selection import Selection, Validate
 
 MONITORS = {"rank": "ndcg@20", "click": "auc"}
-# A pairwise model is validated on a fixed sample of users, which keeps it to this many pairs.
+# Validation is on a fixed sample of users, where it would cost more than this many pairwise scores.
 VALIDATION_PAIRS = 20_000_000
+
+Strategy: TypeAlias = tf.distribute.Strategy | None
 
 
 class FitFiles(NamedTuple):
@@ -49,7 +53,9 @@ class Fit:
     dial_curves: dict[str, list[dict[str, float]]] = field(default_factory=dict)
 
 
-def fit(model: Recommender, valid: Pairs, files: FitFiles | None = None) -> Fit:
+def fit(
+    model: Recommender, valid: Pairs, files: FitFiles | None = None, strategy: Strategy = None
+) -> Fit:
     """Trains with early stopping on `valid`, then sets the model's dials on it."""
 
     data = model.data
@@ -62,7 +68,9 @@ def fit(model: Recommender, valid: Pairs, files: FitFiles | None = None) -> Fit:
             return auc_metrics(scorer.pairs(valid.users, valid.items), valid)
         return evaluate_ranking(scorer, valid, data.pairs, data.popularity)
 
-    result = _descend(model, "Training", None, lambda: validate(model.epoch_scorer()), files)
+    result = _descend(
+        model, "Training", None, lambda each: validate(each.epoch_scorer()), files, strategy
+    )
     result.dials = model.conclude(valid)
     chosen = result.history[result.epochs - 1] if result.history and not result.dials else {}
     result.validation = {
@@ -85,10 +93,14 @@ def fit(model: Recommender, valid: Pairs, files: FitFiles | None = None) -> Fit:
     return result
 
 
-def refit(first: Fit, data: TrainingData, files: FitFiles | None = None) -> Fit:
+def refit(
+    first: Fit, data: TrainingData, files: FitFiles | None = None, strategy: Strategy = None
+) -> Fit:
     """Trains afresh on more data, with the settings, epoch count and dials chosen in `first`."""
     config = first.model.get_config() | {"data": data}
-    result = _descend(first.model.from_config(config), "Refitting", first.epochs, None, files)
+    result = _descend(
+        first.model.from_config(config), "Refitting", first.epochs, None, files, strategy
+    )
     for name, (variable, _) in result.model.dials().items():
         variable.assign(first.dials[name])
     result.model.adopt(first.model)
@@ -96,33 +108,45 @@ def refit(first: Fit, data: TrainingData, files: FitFiles | None = None) -> Fit:
     return result
 
 
+def _mirrored(model: Recommender) -> Recommender:
+    """A copy for the current strategy to train. The original stays plain, to score and export."""
+    if not tf.distribute.has_strategy():
+        return model
+    copy = model.from_config(model.get_config())
+    copy.set_state(model.state())
+    return copy
+
+
 def _descend(
     model: Recommender,
     label: str,
     epochs: int | None,
-    validate: Callable[[], dict[str, float]] | None,
+    validate: Validate | None,
     files: FitFiles | None,
+    strategy: Strategy,
 ) -> Fit:
     with Bar(f"{label} {model.key()}", None) as bar:
-        if not model.iterative:
+        if not (files and files.checkpoint.exists()):
             model.ensure_prepared()
+        if not model.iterative:
             return Fit(model)
-        model.compile()
-        resuming = files and files.checkpoint.exists()
-        progress = (
-            checkpoints.restore(files.checkpoint, model) if files and resuming else Progress()
-        )
-        epochs, monitor = epochs or model.max_epochs, MONITORS[model.data.task]
-        selection = Selection(progress, validate, monitor)
-        if progress.epochs < epochs and not selection.is_over(model.settings.patience):
+        with strategy.scope() if strategy else nullcontext():
+            learner = _mirrored(model)
+            learner.compile()
+            progress = checkpoints.resume(files.checkpoint if files else None, learner)
+            epochs, monitor = epochs or model.max_epochs, MONITORS[model.data.task]
+            selection = Selection(progress, validate, monitor)
             callbacks = [
                 selection,
                 Reporting(progress, bar, monitor, files.logs if files else None),
             ]
             callbacks += [checkpoints.Checkpointing(progress, files.checkpoint)] if files else []
-            model.fit(epochs=epochs, initial_epoch=progress.epochs, callbacks=callbacks, verbose=0)
+            if progress.epochs < epochs and not selection.is_over(model.settings.patience):
+                learner.fit(
+                    epochs=epochs, initial_epoch=progress.epochs, callbacks=callbacks, verbose=0
+                )
     if progress.diverged and not (progress.best and validate):
         raise TfkgError(f"{progress.diverged}. Try a lower learning_rate.")
     model.set_state(progress.best)
-    steps = int(model.optimizer.iterations)
+    steps = int(learner.optimizer.iterations.numpy())
     return Fit(model, progress.best_epoch, steps, progress.history, diverged=progress.diverged)

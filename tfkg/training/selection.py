@@ -9,8 +9,10 @@ import numpy as np
 import tensorflow as tf
 
 from tfkg.models import Recommender
+from tfkg.training.cluster import from_chief, is_chief
 
 Weights = dict[str, np.ndarray]
+Validate = Callable[[Recommender], dict[str, float]]
 
 # A smaller relative gain is kept, but does not earn more epochs.
 MIN_GAIN = 5e-4
@@ -45,9 +47,7 @@ class Selection(tf.keras.callbacks.Callback):
 
     model: Recommender
 
-    def __init__(
-        self, progress: Progress, validate: Callable[[], dict[str, float]] | None, monitor: str
-    ) -> None:
+    def __init__(self, progress: Progress, validate: Validate | None, monitor: str) -> None:
         super().__init__()
         self._progress, self._validate, self._monitor = progress, validate, monitor
 
@@ -77,7 +77,7 @@ class Selection(tf.keras.callbacks.Callback):
         model.set_state(progress.average)
         score = float(progress.epochs)
         if self._validate:
-            metrics = self._validate()
+            metrics = self._chiefs_metrics(self._validate)
             logs.update({f"val_{name}": value for name, value in metrics.items()})
             score = metrics[self._monitor]
         if score > progress.best_score * (1 + MIN_GAIN):
@@ -90,6 +90,12 @@ class Selection(tf.keras.callbacks.Callback):
             progress.best = frozen | progress.average
         model.set_state(current)
         model.stop_training = self.is_over(model.settings.patience)
+
+    def _chiefs_metrics(self, validate: Validate) -> dict[str, float]:
+        """Machines round differently, and a worker that stopped alone would hang the others."""
+        strategy = self.model.distribute_strategy
+        metrics = from_chief(strategy, validate(self.model) if is_chief(strategy) else {})
+        return {name: float(value) for name, value in metrics.items()}
 
 
 def _first_non_finite(logs: dict[str, Any], weights: Weights) -> str:

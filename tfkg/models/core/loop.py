@@ -13,6 +13,7 @@ from tfkg.errors import TfkgError
 from tfkg.layers import l2_loss
 from tfkg.layers.vectors import add_up
 from tfkg.models.core.phases import Phase, PhaseRunner, descend
+from tfkg.models.core.row_adam import RowAdam
 from tfkg.models.core.settings import SHARED_NEGATIVES, GradientSettings
 from tfkg.models.core.step import Step
 from tfkg.pipelines.batches import Negatives
@@ -60,6 +61,11 @@ class TrainingLoop(tfrs.Model):
     @property
     def iterative(self) -> bool:
         return isinstance(self.settings, GradientSettings)
+
+    @property
+    def sampled(self) -> bool:
+        """Whether it trains in passes over the users, and updates only the rows that it reads."""
+        return False
 
     @property
     def batch_size(self) -> int:
@@ -111,14 +117,15 @@ class TrainingLoop(tfrs.Model):
     def batches(self, first_epoch: int = 0) -> tf.data.Dataset:
         """The training pipeline. Each pass over it is a new epoch."""
         return pipelines.interaction_batches(
-            self.data, self.batch_size, self.negatives(), self.seed, first_epoch
+            self.data, self.batch_size, self.negatives(), self.seed, first_epoch, self.sampled
         )
 
     # Keras.
 
     def adam(self, learning_rate: float) -> Any:
         # The legacy class updates a variable in one fused kernel, not a dozen passes.
-        return tf.keras.optimizers.legacy.Adam(learning_rate, epsilon=self.settings.adam_epsilon)
+        adam = RowAdam if self.sampled else tf.keras.optimizers.legacy.Adam
+        return adam(learning_rate, epsilon=self.settings.adam_epsilon)
 
     def compile(self, optimizer: Any = None, **options: Any) -> None:
         """As in Keras. The default optimizer is Adam at the model's own learning rate."""
@@ -145,10 +152,15 @@ class TrainingLoop(tfrs.Model):
             tf.keras.callbacks.LambdaCallback(on_epoch_begin=lambda epoch, _: self.refresh(epoch)),
             *(PhaseRunner(phase, self.seed) for phase in self.phases),
         ]
-        if x is None:
+        strategy = self.distribute_strategy
+        if x is None or strategy.num_replicas_in_sync > 1:
             # One iterator for the whole fit, because setting one up can take longer than an epoch.
-            one_epoch = self.batches(options.get("initial_epoch", 0))
-            x, options = one_epoch.repeat(), {"steps_per_epoch": len(one_epoch), **options}
+            x = self.batches(options.get("initial_epoch", 0)) if x is None else x
+            x, options["steps_per_epoch"] = x.repeat(), options.get("steps_per_epoch") or len(x)
+        if strategy.num_replicas_in_sync > 1:
+            if self.batch_size < 2 * strategy.num_replicas_in_sync:
+                raise TfkgError("batch_size must be at least twice the number of replicas.")
+            x = pipelines.sharded(x, strategy)
         return super().fit(x, *args, callbacks=[*schedule, *(callbacks or [])], **options)
 
     @property
@@ -162,7 +174,8 @@ class TrainingLoop(tfrs.Model):
         return list(self._term_means.values())
 
     def compute_loss(self, batch: Batch, training: bool = False) -> tf.Tensor:
-        step = Step.of(batch, training)
+        """Of a replica's shard, its share of the whole batch's loss: gradients are summed."""
+        step, share = Step.of(batch, training), batch.get("share")
         terms = self.loss_terms(step) | self.side_losses(step)
         n_rows = max(len(self.data.positives), MIN_ROWS_FOR_PRIOR)
         if decay := self.settings.weight_decay + self.settings.prior / n_rows:
@@ -172,8 +185,8 @@ class TrainingLoop(tfrs.Model):
             if name not in self._term_means:
                 with tf.init_scope():
                     self._term_means[name] = tf.keras.metrics.Mean(name)
-            self._term_means[name].update_state(value)
-        return total
+            self._term_means[name].update_state(value, share)
+        return total if share is None else total * share
 
     def train_step(self, batch: Batch) -> dict[str, tf.Tensor]:
         descend(

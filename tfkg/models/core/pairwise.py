@@ -19,7 +19,6 @@ from tfkg.models.core.step import ID_SPEC, Side, Step
 # Small enough that a chunk's intermediate values stay in the processor's cache.
 FLOATS_PER_CHUNK = 1 << 19
 USERS_PER_PASS = 4096
-MIN_SAMPLED_USERS = 500
 FLOATS_FOR_NEGATIVES = 1 << 24
 NEGATIVE_LIMITS = (64, 256)
 
@@ -44,6 +43,7 @@ class Pairwise(Recommender):
     kind = "pairwise"
     defaults: ClassVar[type[Settings]] = PairwiseSettings
     max_batch_size = 8192
+    ranking_speed = 1
 
     def user_side(self, step: Step) -> Side:
         raise NotImplementedError
@@ -113,10 +113,6 @@ class Pairwise(Recommender):
             n_users = min(self.batch_size, self.data.n_users)
             n_floats = max(n_floats, n_users * self.n_shared_negatives * self.floats_per_pair)
         self.refuse_over_step_limit(n_floats)
-
-    def users_within(self, n_pairs: int) -> int | None:
-        n_users = max(MIN_SAMPLED_USERS, n_pairs // self.data.n_items)
-        return n_users if n_users < self.data.n_users else None
 
     def score_step(self, step: Step) -> tf.Tensor:
         return self.score_pairs(self.expand_users(self.user_side(step)), self.item_side(step))

@@ -52,9 +52,15 @@ class PhaseRunner(tf.keras.callbacks.Callback):
         self._step = tf.function(self._take_step, autograph=False)
 
     def _take_step(self, seed: tf.Tensor) -> tf.Tensor:
-        phase = self._phase
+        """Every replica draws the same batch, and gives an equal part of its gradient."""
+        phase, strategy = self._phase, self.model.distribute_strategy
         variables = phase.owns or self.model.trainable_variables
-        return descend(phase.optimizer, lambda: phase.loss(Noise(seed)), variables)
+
+        def own_part() -> tf.Tensor:
+            return phase.loss(Noise(seed)) / strategy.num_replicas_in_sync
+
+        parts = strategy.run(lambda: descend(phase.optimizer, own_part, variables))
+        return strategy.reduce("SUM", parts, axis=None)
 
     def on_epoch_end(self, epoch: int, logs: dict[str, Any]) -> None:
         phase = self._phase

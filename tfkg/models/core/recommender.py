@@ -22,6 +22,7 @@ from tfkg.models.core.step import Step
 # A weight, its gradient, two Adam moments, its average, its best value, and two working copies.
 BYTES_PER_WEIGHT = 8 * 4
 MAX_FLOATS_PER_STEP = 1 << 28
+MIN_SAMPLED_USERS = 500
 
 
 class Recommender(Described, TrainingLoop):
@@ -32,6 +33,9 @@ class Recommender(Described, TrainingLoop):
         seed: decides starting weights, batches, negatives and dropout.
         **settings: values for the fields of the class's `defaults`.
     """
+
+    # Pairs ranked in the time that a pairwise model takes for one.
+    ranking_speed = 200
 
     def __init__(
         self, data: TrainingData, *, preset: str = "default", seed: int = 0, **settings: Any
@@ -105,7 +109,8 @@ class Recommender(Described, TrainingLoop):
 
     def users_within(self, n_pairs: int) -> int | None:
         """How many users can be ranked for the cost of scoring `n_pairs` alone; None for all."""
-        return None
+        n_users = max(MIN_SAMPLED_USERS, n_pairs * self.ranking_speed // self.data.n_items)
+        return n_users if n_users < self.data.n_users else None
 
     @property
     def variant(self) -> str:
@@ -157,11 +162,10 @@ class Recommender(Described, TrainingLoop):
     def visible(self, step: Step) -> tf.Tensor:
         """1 for each edge of `interactions` that this step may read, and 0 for the others."""
         weights = step.noise.thin(self.interactions.ones(), self.settings.history_dropout)
-        if step.examples and self.settings.hide_targets:
+        if step.hidden is not None and self.settings.hide_targets:
             # Otherwise a user's vector holds the very item that it is asked to predict.
-            edges = step.examples.edges
             weights = tf.tensor_scatter_nd_update(
-                weights, edges[:, None], tf.zeros_like(edges, tf.float32)
+                weights, step.hidden[:, None], tf.zeros_like(step.hidden, tf.float32)
             )
         return weights
 

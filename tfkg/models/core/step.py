@@ -43,12 +43,19 @@ class Examples:
 
 @dataclass(frozen=True)
 class Step:
-    """The distinct users and items to encode. At inference there are no examples and no noise."""
+    """The distinct users and items to encode. At inference there are no examples and no noise.
+
+    Attributes:
+        hidden: the interactions that are being predicted, by any replica.
+        pass_seed: in the sampled mode, that of the pass that the step belongs to.
+    """
 
     users: tf.Tensor
     items: tf.Tensor
     examples: Examples | None = None
     noise: Noise = field(default_factory=Noise)
+    hidden: tf.Tensor | None = None
+    pass_seed: tf.Tensor | None = None
 
     @classmethod
     def of(cls, batch: Batch, training: bool = True) -> "Step":
@@ -65,4 +72,8 @@ class Step:
             edges=batch["edge"],
             chances=batch.get("chance", tf.ones([n_negatives])),
         )
-        return cls(users, items, examples, Noise(batch["seed"] if training else None))
+        noise, hidden = (
+            Noise(batch["seed"] if training else None),
+            batch.get("hidden", batch["edge"]),
+        )
+        return cls(users, items, examples, noise, hidden, batch.get("pass"))

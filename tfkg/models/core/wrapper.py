@@ -95,6 +95,10 @@ class Wrapping(Recommender):
     def variant(self) -> str:
         return ", ".join(filter(None, [f"on {self.settings.base}", self.bases[0].variant]))
 
+    @property
+    def sampled(self) -> bool:
+        return self.bases[0].sampled
+
     def prepare(self) -> None:
         for base in self.bases:
             base.ensure_prepared()

@@ -1,0 +1,81 @@
+"""Times each thing that users call, on saved runs: python -m benchmarks.commands RUN...
+
+A command is a whole process, and a Python call is made on a run that is already open.
+"""
+
+import functools
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import tfkg
+from benchmarks.timing import TFKG, measured, median_seconds, print_table
+
+# Slower ones are timed once.
+REPEATED_UNDER_SECONDS, REPEATS = 2, 9
+
+
+def process_seconds(*command: str) -> float:
+    def once() -> float:
+        process = measured(list(command))
+        if process.failure:
+            sys.exit(f"{' '.join(command)} failed: {process.failure}")
+        return process.seconds
+
+    first = once()
+    if first > REPEATED_UNDER_SECONDS:
+        return first
+    return statistics.median(once() for _ in range(REPEATS))
+
+
+def first_call_seconds(action: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+def timings(folder: str, scratch: Path) -> dict[str, float]:
+    run, command = tfkg.load_run(folder), functools.partial(process_seconds, *TFKG)
+    user, item = run.catalogue.user_ids[0], run.catalogue.item_ids[0]
+    recommend = ("recommend", folder)
+    seconds = {
+        "`evaluate`": command("evaluate", folder),
+        "`recommend --user`": command(*recommend, f"--user={user}"),
+        "`recommend --user --explain`": command(*recommend, f"--user={user}", "--explain"),
+        "`recommend --history`": command(*recommend, f"--history={item}"),
+        "`recommend --all`": command(*recommend, "--all", f"--output={scratch / 'all.parquet'}"),
+        "`export`": command("export", folder, f"--to={scratch}"),
+        "`load_run`, and its stored vectors": median_seconds(lambda: tfkg.load_run(folder).scorer),
+        "`run.recommend(user)`": median_seconds(lambda: run.recommend(user)),
+        "`run.explain`, first call": first_call_seconds(lambda: run.explain(user, item)),
+        "`run.explain`": median_seconds(lambda: run.explain(user, item)),
+        "`run.recommend(history=...)`": median_seconds(lambda: run.recommend(history=[item])),
+    }
+    return seconds
+
+
+def main(*folders: str) -> None:
+    starts = {
+        '`python -c "import pandas"`': (sys.executable, "-c", "import pandas"),
+        "`tfkg --help`": (*TFKG, "--help"),
+        "`tfkg data toy`": (*TFKG, "data", "toy"),
+        "`tfkg models`, which loads TensorFlow": (*TFKG, "models"),
+    }
+    rows = [[name, f"{process_seconds(*command):.2f}"] for name, command in starts.items()]
+    print_table(["Start-up", "Seconds"], rows)
+    import tfkg.models  # so that no first call pays for it
+
+    with tempfile.TemporaryDirectory() as scratch:
+        columns = [timings(folder, Path(scratch)) for folder in folders]
+    records = [tfkg.load_run(folder).record for folder in folders]
+    print_table(
+        ["Seconds", *(f"{record.model}, {record.data}" for record in records)],
+        [[name, *(f"{column[name]:.2g}" for column in columns)] for name in columns[0]],
+    )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,27 @@
+"""An optimizer whose cost follows the rows that a step has read."""
+
+from typing import Any
+
+import tensorflow as tf
+
+
+class RowAdam(tf.keras.optimizers.legacy.Adam):
+    """Adam that leaves alone the rows of a table that got no gradient.
+
+    Rows move without momentum, which would take a rare row several epochs to spend.
+    """
+
+    def _resource_apply_sparse(
+        self, grad: tf.Tensor, var: tf.Variable, indices: tf.Tensor, apply_state: Any = None
+    ) -> tf.Tensor:
+        step = apply_state[var.device, var.dtype.base_dtype]
+        slot = self.get_slot(var, "v")
+        squares = step["beta_2_t"] * tf.gather(slot, indices)
+        squares += step["one_minus_beta_2_t"] * tf.square(grad)
+        rate = step["lr_t"] * tf.sqrt(1 - step["beta_2_power"])
+        return tf.group(
+            self._resource_scatter_update(slot, indices, squares),
+            self._resource_scatter_add(
+                var, indices, grad * -rate / (tf.sqrt(squares) + step["epsilon"])
+            ),
+        )

@@ -36,7 +36,7 @@ class EmbeddingTable(Layer):
         return take(self.table, ids)
 
     def rows(self, ids: tf.Tensor) -> tf.Tensor:
-        """The same, with a gradient for these rows only, whose cost does not grow with the table."""
+        """The same, with a gradient for these rows only, so that the table's size costs nothing."""
         return tf.gather(self.table, ids)
 
 

@@ -10,13 +10,22 @@ from tfkg.layers.aggregators import AggregatorKind
 from tfkg.models.core.pairwise import Pairwise
 from tfkg.models.core.presets import by_data
 from tfkg.models.core.samples import NeighbourTable
-from tfkg.models.core.settings import Depth, Neighbours, PairwiseSettings, Resample, setting
+from tfkg.models.core.settings import (
+    AdamEpsilon,
+    Depth,
+    Neighbours,
+    PairwiseSettings,
+    Resample,
+    setting,
+)
 from tfkg.models.core.step import Side, Step
 
 Aggregator = Annotated[AggregatorKind, setting("How a node joins its neighbourhood.")]
 
 
 class KGCNSettings(PairwiseSettings):
+    # Its first gradients are tiny, and the usual epsilon holds it on a plateau for several epochs.
+    adam_epsilon: AdamEpsilon = 1e-8
     depth: Depth = 1
     neighbours: Neighbours = 8
     aggregator: Aggregator = "sum"

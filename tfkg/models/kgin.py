@@ -78,6 +78,10 @@ class KGIN(Sampling):
         settings, graph = self.settings, self.data.graph
         self.entities = self.table(graph.n_entities)
         self.relations = self.glorot_table(2 * graph.n_relations)
+        if self.sampled:
+            # No gradient reaches the further hops, so a negative factor would stay, and turn
+            # each step against itself.
+            self.relations.table.assign_add(tf.ones_like(self.relations.table))
         self.users = self.table(self.data.n_users) if settings.user_vectors else None
         self.intents = self.make_intents()
         self.propagation = RelationalPropagation(

@@ -58,7 +58,9 @@ def save(path: Path, model: Recommender, progress: Progress) -> None:
         for slot in optimizer.get_slot_names():
             for name, variable in state.items():
                 with suppress(KeyError):  # this optimizer does not train that variable
-                    arrays[f"{prefix}/slots/{slot}/{name}"] = optimizer.get_slot(variable, slot).value()
+                    arrays[f"{prefix}/slots/{slot}/{name}"] = optimizer.get_slot(
+                        variable, slot
+                    ).value()
     write_arrays(path, arrays)
 
 

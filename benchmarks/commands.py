@@ -4,6 +4,7 @@ A command is a whole process, and a Python call is made on a run that is already
 """
 
 import functools
+import importlib
 import statistics
 import sys
 import tempfile
@@ -11,11 +12,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import pandas as pd
+
 import tfkg
 from benchmarks.timing import TFKG, measured, median_seconds, print_table
 
 # Slower ones are timed once.
 REPEATED_UNDER_SECONDS, REPEATS = 2, 9
+TRIALS = (2, 20)
 
 
 def process_seconds(*command: str) -> float:
@@ -41,7 +45,7 @@ def timings(folder: str, scratch: Path) -> dict[str, float]:
     run, command = tfkg.load_run(folder), functools.partial(process_seconds, *TFKG)
     user, item = run.catalogue.user_ids[0], run.catalogue.item_ids[0]
     recommend = ("recommend", folder)
-    seconds = {
+    return {
         "`evaluate`": command("evaluate", folder),
         "`recommend --user`": command(*recommend, f"--user={user}"),
         "`recommend --user --explain`": command(*recommend, f"--user={user}", "--explain"),
@@ -54,7 +58,14 @@ def timings(folder: str, scratch: Path) -> dict[str, float]:
         "`run.explain`": median_seconds(lambda: run.explain(user, item)),
         "`run.recommend(history=...)`": median_seconds(lambda: run.recommend(history=[item])),
     }
-    return seconds
+
+
+def sweep_overhead(trials: int) -> float:
+    """The seconds of a sweep that are outside its trials' own fits."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = ("--data=toy", "--epochs=1", f"--trials={trials}", f"--out={folder}")
+        seconds = process_seconds(*TFKG, "tune", "mf", *options)
+        return seconds - pd.read_csv(Path(folder) / "trials.csv")["seconds"].sum()
 
 
 def main(*folders: str) -> None:
@@ -65,8 +76,13 @@ def main(*folders: str) -> None:
         "`tfkg models`, which loads TensorFlow": (*TFKG, "models"),
     }
     rows = [[name, f"{process_seconds(*command):.2f}"] for name, command in starts.items()]
+    few, many = map(sweep_overhead, TRIALS)
+    rows.append([f"a sweep of {TRIALS[0]} trials, beyond its fits", f"{few:.2f}"])
+    rows.append(
+        ["each further trial, beyond its fit", f"{(many - few) / (TRIALS[1] - TRIALS[0]):.2f}"]
+    )
     print_table(["Start-up", "Seconds"], rows)
-    import tfkg.models  # so that no first call pays for it
+    importlib.import_module("tfkg.models")  # so that no first call pays for it
 
     with tempfile.TemporaryDirectory() as scratch:
         columns = [timings(folder, Path(scratch)) for folder in folders]

@@ -53,7 +53,13 @@ def main(
     for name in data or (SMALL, LARGE):
         source = str(folder / name) if name == SMALL else name
         if name == SMALL and not Path(source).exists():
-            command = [recbole_python.absolute(), "-m", "benchmarks.peer.recbole_split", source]
+            command = [
+                recbole_python.absolute(),
+                "-Wignore",
+                "-m",
+                "benchmarks.peer.recbole_split",
+                source,
+            ]
             subprocess.run(command, check=True, cwd=ROOT)
         bound = SECONDS_PER_PASS.get(name, SECONDS_PER_LARGE_PASS)
         jobs = Jobs(source, folder, recbole_python.absolute(), threads, bound)

@@ -13,6 +13,7 @@ from tfkg.errors import TfkgError
 from tfkg.evaluation import Scorer, auc_metrics, evaluate_ranking, sample_users
 from tfkg.models import Recommender
 from tfkg.training import checkpoints
+from tfkg.training.cluster import from_chief
 from tfkg.training.reporting import Reporting
 from tfkg.training.selection import Selection, Validate
 
@@ -113,7 +114,7 @@ def _mirrored(model: Recommender) -> Recommender:
     if not tf.distribute.has_strategy():
         return model
     copy = model.from_config(model.get_config())
-    copy.set_state(model.state())
+    copy.set_state(from_chief(tf.distribute.get_strategy(), model.state()))
     return copy
 
 
@@ -126,7 +127,7 @@ def _descend(
     strategy: Strategy,
 ) -> Fit:
     with Bar(f"{label} {model.key()}", None) as bar:
-        if not (files and files.checkpoint.exists()):
+        if not (files and files.checkpoint.exists()):  # a checkpoint holds what was prepared
             model.ensure_prepared()
         if not model.iterative:
             return Fit(model)

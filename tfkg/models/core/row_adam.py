@@ -19,9 +19,9 @@ class RowAdam(tf.keras.optimizers.legacy.Adam):
         squares = step["beta_2_t"] * tf.gather(slot, indices)
         squares += step["one_minus_beta_2_t"] * tf.square(grad)
         rate = step["lr_t"] * tf.sqrt(1 - step["beta_2_power"])
+        rows = tf.gather(var, indices) - grad * rate / (tf.sqrt(squares) + step["epsilon"])
+        # Reading rows and writing them back is several times faster than the kernel that adds.
         return tf.group(
             self._resource_scatter_update(slot, indices, squares),
-            self._resource_scatter_add(
-                var, indices, grad * -rate / (tf.sqrt(squares) + step["epsilon"])
-            ),
+            self._resource_scatter_update(var, indices, rows),
         )

@@ -51,7 +51,7 @@ def test_a_list_that_runs_out_holds_no_seen_item():
 
 
 def test_agrees_with_scikit_learn_and_a_plain_loop(monkeypatch):
-    for name in ("SCORES_PER_BLOCK", "MIN_BLOCK"):
+    for name in ("SCORES_PER_BLOCK", "BLOCK_UNIT", "LISTED_PER_ROUND"):
         monkeypatch.setattr(importlib.import_module("tfkg.evaluation.top_k"), name, 1)
     scorer = VectorScorer(normal(50, 8), normal(700, 8))
     draws = np.random.default_rng(0).random((50, 700))

@@ -96,3 +96,10 @@ def test_every_edge_of_a_row_is_as_likely_to_be_sampled():
     edges = random_edges(2, 7, 1)[0]
     draws = [edges.sample_in_rows(tf.constant([1]), 2, [n, 0])[1] for n in range(300)]
     assert np.bincount(np.ravel(draws))[7:] / 300 == pytest.approx([2 / 7] * 7, abs=0.07)
+
+
+def test_one_long_row_does_not_cost_every_row_its_length():
+    size = 1_000_000  # size x size would not fit in memory
+    edges = Edges(np.full(size, 7), np.arange(size), (size, size))
+    positions, numbers = edges.in_rows(tf.range(size))
+    assert (positions.numpy() == 7).all() and np.array_equal(numbers, np.arange(size))

@@ -1,5 +1,7 @@
 """The tfkg command. Each command imports what it needs when it runs, so that help is instant."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -8,6 +10,8 @@ import typer
 from tfkg.cli import inspect, serve, studies, train, use
 from tfkg.console import say
 from tfkg.errors import TfkgError
+
+YOUNG_OBJECTS_PER_COLLECTION = 100_000
 
 app = typer.Typer(
     help="Recommendation with knowledge graphs.",
@@ -36,6 +40,10 @@ for command in (
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # TensorFlow makes a million lasting objects. Searching them for garbage took a fifth of a
+    # short command's time, some while importing and the rest at exit.
+    gc.set_threshold(YOUNG_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A title that the terminal cannot show must not end the program.
         sys.stdout.reconfigure(errors="replace")

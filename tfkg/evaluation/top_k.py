@@ -11,10 +11,11 @@ from tfkg.data import Pairs
 from tfkg.evaluation.scorers import Scorer, not_numbers
 
 NO_ITEM = -1
-SCORES_PER_BLOCK = 1 << 22
-# With fewer users, a product spends its time reading the items.
-MIN_BLOCK = 64
-MAX_THREADS, BLOCKS_PER_ROUND = 8, 32
+# A block of scores stays in the processor's cache.
+SCORES_PER_BLOCK = 1 << 21
+# With fewer users than this, a product spends its time reading the items.
+BLOCK_UNIT = 64
+MAX_THREADS, LISTED_PER_ROUND = 8, 1 << 16
 
 Lists = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -30,34 +31,38 @@ def _best_columns(scores: np.ndarray, k: int) -> np.ndarray:
     return np.sort(keys[:, :k], axis=1) & 0xFFFFFFFF
 
 
-def _run_maxima(runs: np.ndarray) -> np.ndarray:
-    """`runs.max(axis=1)` by halving, whose long inner loops are several times faster."""
-    scratch = None
-    while half := runs.shape[1] // 2:
-        runs = np.maximum(runs[:, :half], runs[:, half:], out=scratch)
-        scratch = runs[:, : half // 2]
-    return runs[:, 0]
+def _candidates(wanted: np.ndarray, width: int, n_columns: int) -> np.ndarray:
+    """In ascending order, the columns of each row's wanted groups, and those in no group."""
+    n_rows, n_groups = wanted.shape
+    counts = np.count_nonzero(wanted, axis=1)
+    if counts.min() < counts.max():
+        wanted = wanted | (np.cumsum(~wanted, axis=1) <= counts.max() - counts[:, None])
+    groups = np.flatnonzero(wanted).reshape(n_rows, 1, -1) % n_groups
+    members = groups + n_groups * np.arange(width)[:, None]
+    left_over = np.tile(np.arange(n_groups * width, n_columns), (n_rows, 1))
+    return np.concatenate([members.reshape(n_rows, -1), left_over], axis=1)
 
 
 def top_k(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """The columns and values of the k best float32 scores in each row.
 
     Ties go to the lower column, as in `tf.math.top_k`. One pass finds the best score in each
-    run of columns; the answer lies in the k best runs, so only those are sorted.
+    group of evenly spaced columns; the answer lies in the k best groups, so only those are sorted.
     """
     n_rows, n_columns = scores.shape
-    width = 1 << max(0, math.isqrt(n_columns // (2 * k)).bit_length() - 1)
-    n_runs = n_columns // width
-    maxima = _run_maxima(scores.T[: n_runs * width].reshape(n_runs, width, n_rows)).T
-    if np.isnan(maxima).any() or np.isnan(scores[:, n_runs * width :]).any():
+    k, width = min(k, n_columns), max(1, math.isqrt(n_columns // (4 * k)))
+    n_groups = n_columns // width
+    maxima = scores.T[: n_groups * width].reshape(width, n_groups, n_rows).max(axis=0).T.copy()
+    if np.isnan(maxima).any() or np.isnan(scores[:, n_groups * width :]).any():
         raise not_numbers()
-    runs = np.sort(_best_columns(maxima, k), axis=1)
-    in_runs = (runs[:, :, None] * width + np.arange(width)).reshape(n_rows, -1)
-    left_over = np.tile(np.arange(n_runs * width, n_columns), (n_rows, 1))
-    candidates = np.concatenate([in_runs, left_over], axis=1)
-    values = np.take_along_axis(scores, candidates, axis=1)
-    best = _best_columns(values, k)
-    return np.take_along_axis(candidates, best, axis=1), np.take_along_axis(values, best, axis=1)
+    wanted = maxima >= np.partition(maxima, -k, axis=1)[:, -k, None]
+    # A row whose groups tie needs more of them, and should not slow the others.
+    tied, columns = np.count_nonzero(wanted, axis=1) > k, np.empty((n_rows, k), np.int64)
+    for rows in filter(len, map(np.flatnonzero, (tied, ~tied))):
+        candidates = _candidates(wanted[rows], width, n_columns)
+        best = _best_columns(scores[rows[:, None], candidates], k)
+        columns[rows] = np.take_along_axis(candidates, best, axis=1)
+    return columns, np.take_along_axis(scores, columns, axis=1)
 
 
 def top_unseen(
@@ -78,22 +83,24 @@ def top_unseen(
         items, values = top_k(scores, k)
         return block, np.where(values == -np.inf, NO_ITEM, items), values
 
-    size = max(MIN_BLOCK, SCORES_PER_BLOCK // scorer.n_items)
-    return _in_threads(
-        best_for, [users[start : start + size] for start in range(0, len(users), size)]
-    )
-
-
-def _in_threads(work: Callable[[np.ndarray], Lists], blocks: list[np.ndarray]) -> Iterator[Lists]:
-    """The threads that BLAS would give one product each take a block, and so share the sorting."""
+    size = BLOCK_UNIT * max(1, SCORES_PER_BLOCK // scorer.n_items // BLOCK_UNIT)
+    blocks = [users[start : start + size] for start in range(0, len(users), size)]
     if len(blocks) < 2:
-        yield from map(work, blocks)
-        return
+        return map(best_for, blocks)
+    return _in_threads(best_for, blocks, LISTED_PER_ROUND // (size * min(k, scorer.n_items)))
+
+
+def _in_threads(
+    work: Callable[[np.ndarray], Lists], blocks: list[np.ndarray], per_round: int
+) -> Iterator[Lists]:
+    """The threads that BLAS would give one product each take a block, and so share the sorting."""
     blas = ThreadpoolController().select(user_api="blas")
     n_cores = max((library["num_threads"] for library in blas.info()), default=1)
     n_threads = min(n_cores, MAX_THREADS)
+    per_round = max(per_round, n_threads)
     with ThreadPoolExecutor(n_threads) as pool:
-        for start in range(0, len(blocks), BLOCKS_PER_ROUND):
+        for start in range(0, len(blocks), per_round):
             with blas.limit(limits=n_cores // n_threads):
-                finished = list(pool.map(work, blocks[start : start + BLOCKS_PER_ROUND]))
-            yield from finished
+                finished = list(pool.map(work, blocks[start : start + per_round]))
+            users, items, scores = map(np.concatenate, zip(*finished, strict=True))
+            yield users, items, scores

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import tensorflow as tf
 
-from tfkg.layers.vectors import take
+from tfkg.layers.vectors import row_of_each, take
 
 FLOATS_PER_CHUNK = 1 << 18
 PRIME = 2**31 - 1
@@ -155,7 +155,7 @@ class Edges:
     def in_rows(self, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """The edges of some rows, as (position in `rows`, edge number)."""
         spans = tf.ragged.range(tf.gather(self.offsets, rows), tf.gather(self.offsets, rows + 1))
-        return spans.value_rowids(), spans.flat_values
+        return row_of_each(spans), spans.flat_values
 
     def sample_in_rows(
         self, rows: tf.Tensor, most: int, seed: tf.Tensor
@@ -165,7 +165,7 @@ class Edges:
         lengths = tf.gather(self.offsets, rows + 1) - starts
         counts = tf.minimum(lengths, most)
         turns = tf.ragged.range(counts)
-        positions = turns.value_rowids()
+        positions = row_of_each(turns)
         start, length, count, row = (
             tf.cast(tf.gather(each, positions), tf.int64)
             for each in (starts, lengths, counts, rows)

@@ -42,6 +42,13 @@ def take(table: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
     return gather(tf.convert_to_tensor(table))
 
 
+def row_of_each(spans: tf.RaggedTensor) -> tf.Tensor:
+    """Each value's row. `value_rowids` would form a tensor of all rows x the longest row."""
+    ends = spans.row_splits[1:]
+    ending_at = tf.math.unsorted_segment_sum(tf.ones_like(ends), ends, spans.row_splits[-1] + 1)
+    return tf.cumsum(ending_at[:-1])
+
+
 def distinct_pairs(first: tf.Tensor, second: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     """The distinct pairs of two id tensors of one shape, and where in them each entry is."""
     keys = tf.cast(first, tf.int64) * 2**32 + tf.cast(second, tf.int64)

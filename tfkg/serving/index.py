@@ -5,6 +5,7 @@ import pandas as pd
 import tensorflow as tf
 
 from tfkg.data import Pairs
+from tfkg.layers.vectors import row_of_each
 
 # Finite, because JSON has no infinity.
 NO_SCORE = float(np.finfo(np.float32).min)
@@ -45,7 +46,7 @@ class SeenItems(tf.Module):
         """The (position in `users`, item) cells to leave out."""
         starts, ends = tf.gather(self.offsets, users), tf.gather(self.offsets, users + 1)
         spans = tf.ragged.range(starts, ends)
-        return tf.stack([spans.value_rowids(), tf.gather(self.items, spans.flat_values)], axis=1)
+        return tf.stack([row_of_each(spans), tf.gather(self.items, spans.flat_values)], axis=1)
 
 
 def best_allowed(

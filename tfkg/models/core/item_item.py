@@ -6,6 +6,7 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
+from tfkg.layers.vectors import row_of_each
 from tfkg.models.core.history import Histories, HistoryEncoder
 from tfkg.models.core.pairwise import PairScorer, Pairwise
 from tfkg.models.core.settings import Settings, setting
@@ -50,7 +51,7 @@ class ItemItem(Pairwise):
         offsets = self.history_offsets
         spans = tf.ragged.range(tf.gather(offsets, users), tf.gather(offsets, users + 1))
         items = tf.gather(self.history_items, spans.flat_values)
-        return Histories(spans.value_rowids(), items, tf.size(users, tf.int64))
+        return Histories(row_of_each(spans), items, tf.size(users, tf.int64))
 
     def _rows(self, users: tf.Tensor) -> tf.Tensor:
         return self.sum_rows(self.histories_of(users))

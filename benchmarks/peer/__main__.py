@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from benchmarks.peer.jobs import ROOT, Jobs
-from benchmarks.peer.rivals import EQUAL_BATCH, RACED, RIVALS, Rival
-from benchmarks.peer.tables import Costs, print_costs, print_races
+from benchmarks.peer.rivals import EQUAL_BATCH, LARGE_EVALUATION_BATCH, RACED, RIVALS, Rival
+from benchmarks.peer.tables import Costs, print_costs, print_races, print_tuned_evaluation
 from tfkg.errors import TfkgError, unknown
 
 SMALL, LARGE = "ml-100k-split", "alibaba-ifashion"
@@ -27,6 +27,8 @@ def _costs(jobs: Jobs, rival: Rival) -> Costs:
 
 def _compare(jobs: Jobs, rivals: list[Rival], race: bool) -> None:
     print_costs([_costs(jobs, rival) for rival in rivals])
+    if any(rival.recbole == "BPR" for rival in rivals):
+        print_tuned_evaluation(jobs.recbole("costs", "BPR", LARGE_EVALUATION_BATCH))
     races = []
     for rival in rivals:
         if race and rival.recbole in RACED:

@@ -27,5 +27,7 @@ RIVALS = (
     Rival("MCCLK", "mcclk", {"dim": 64, "layers": 2}),
 )
 RACED = ("BPR", "LightGCN", "KGCN", "KGIN")
+# By default it ranks 4,096 pairs at a time, which on a large catalogue is one user.
+LARGE_EVALUATION_BATCH = {"eval_batch_size": 4_096_000}
 # RecBole's batch: 2,048 positives, each with one negative.
 EQUAL_BATCH = {"batch_size": 2048, "loss": "bpr"}

@@ -75,6 +75,12 @@ def print_costs(rows: list[Costs]) -> None:
             print(f"RecBole's {row.rival.recbole} failed: {row.recbole['failure']}\n")
 
 
+def print_tuned_evaluation(result: Result) -> None:
+    print(
+        f"With a large evaluation batch, RecBole's BPR takes {_seconds(result, 'evaluation')} s.\n"
+    )
+
+
 def print_races(races: list[tuple[Rival, Result, Result]]) -> None:
     def accuracy(result: Result) -> str:
         return ", ".join(f"{result[name]:.3f}" for name in TARGETS)

@@ -13,7 +13,7 @@ from tfkg.models import model_class
 
 # Past every warm-up, so that each epoch does all of its work.
 FIRST_EPOCH = 20
-PAIRS_PER_PASS = 5_000_000
+PAIRS_PER_PASS = 20_000_000
 
 
 def costs(job: dict[str, Any]) -> dict[str, Any]:
@@ -34,8 +34,7 @@ def costs(job: dict[str, Any]) -> dict[str, Any]:
 
     n_users, valid = len(np.unique(split.valid.users)), split.valid
     # Only a pairwise model can be too slow to rank for everyone.
-    per_pass = model.users_within(PAIRS_PER_PASS) and PAIRS_PER_PASS // data.n_items
-    n_passes = n_users // per_pass if per_pass else 1
+    n_passes = -(-n_users * data.n_items // PAIRS_PER_PASS) if model.kind == "pairwise" else 1
     part = sample_users(valid, -(-n_users // n_passes))
 
     def evaluate() -> None:

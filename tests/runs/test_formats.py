@@ -2,12 +2,14 @@
 
 import json
 import tarfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import tfkg
 from tests.helpers import ROOT, close
+from tfkg.models.core import sampled
 from tfkg.runs.storage import FORMAT
 
 
@@ -23,3 +25,17 @@ def test_saved_runs_open_whole(version, tmp_path):
         assert run.metrics == json.loads((folder / "metrics.json").read_text())
         close(run.adjusted(run.bias).grid(np.arange(10)), np.load(scores), 1e-4)
         close(run.model.scorer().grid(np.arange(10)), run.scorer.grid(np.arange(10)), 1e-4)
+
+
+def test_a_run_of_format_2_resumes_on_the_whole_graph_and_never_switches(toy, monkeypatch):
+    def train(epochs, **options):
+        return tfkg.train("ipw", toy, base="lightgcn", dim=2, epochs=epochs, out="run", **options)
+
+    train(1)
+    fields = json.loads(Path("run/run.json").read_text()) | {"format": 2}
+    del fields["settings"]["base_settings"]["sampled"]
+    Path("run/run.json").write_text(json.dumps(fields))
+    with monkeypatch.context() as patch, pytest.raises(tfkg.TfkgError, match="'sampled': False"):
+        patch.setattr(sampled, "MAX_WHOLE_GRAPH", 0)
+        train(2, resume=True)
+    assert len(train(2, resume=True).record.history) == 2

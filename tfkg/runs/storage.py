@@ -14,12 +14,13 @@ from tfkg.data import Graph, Pairs, Split, TrainingData
 from tfkg.data.catalogue import Catalogue
 from tfkg.errors import TfkgError
 from tfkg.files import read_arrays, reading, write_arrays, written_whole
+from tfkg.runs.migrations import migrate
 from tfkg.runs.record import Metrics, Record
 
 if TYPE_CHECKING:
     from tfkg.data.placement import Additions
 
-FORMAT = 2
+FORMAT = 3
 RECORD, METRICS, REPORT = "run.json", "metrics.json", "report.html"
 WEIGHTS, VECTORS, PAIRS = "weights.npz", "vectors.npz", "data/pairs.npz"
 DATA, ADDED, PLACEMENT = "data", "added", "added/placement.npz"
@@ -63,6 +64,7 @@ def read_record(folder: Path) -> Record:
                 f"{folder} was saved by a newer tfkg (format {fields['format']}; this one reads up "
                 f"to {FORMAT}). Upgrade tfkg to open it."
             )
+        migrate(fields)
         return Record.model_validate(fields)
 
 

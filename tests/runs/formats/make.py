@@ -20,6 +20,7 @@ TINY = {
     "item_set_size": 2,
     "first_width": 2,
     "second_width": 2,
+    "sampled": True,
 }
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+import statistics
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ Result = dict[str, Any]
 ROOT = Path(__file__).parents[2]
 THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS")
 SECONDS_FOR_COSTS = 300
+SHORT_RUNS = 3
 TARGETS = ("recall@20", "ndcg@20")
 
 
@@ -77,7 +79,8 @@ class Jobs:
             for row in history:
                 if all(row[f"val_{name}"] >= target[name] for name in TARGETS):
                     epochs = int(row["epoch"])
-                    return result | {"epochs": epochs, "reached": train(f"--epochs={epochs}")[0]}
+                    times = [train(f"--epochs={epochs}")[0] for _ in range(SHORT_RUNS)]
+                    return result | {"epochs": epochs, "reached": statistics.median(times)}
             return result
 
         job = self._job("accuracy", model, settings) | {name: target[name] for name in TARGETS}

@@ -1,8 +1,6 @@
 """Two `tfkg train` processes on loopback, each with a folder of its own."""
 
 import json
-import os
-import socket
 import subprocess
 import sys
 import time
@@ -12,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import tfkg
+from benchmarks.workers import environment, free_cluster
 from tests.helpers import close
 from tests.models.contract import all_scores, train
 
@@ -21,8 +20,7 @@ EPOCHS = 40
 
 @contextmanager
 def workers(*options_of_each):
-    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
-        cluster = {"worker": [f"127.0.0.1:{each.getsockname()[1]}" for each in (a, b)]}
+    cluster = free_cluster()
     command = [sys.executable, "-m", "tfkg", "train", "lightgcn", "--data", "toy", "--out", "run"]
     command += [
         f"--epochs={EPOCHS}",
@@ -33,9 +31,8 @@ def workers(*options_of_each):
         for index, options in enumerate(options_of_each):
             folder = Path(f"machine{index}")
             folder.mkdir(exist_ok=True)
-            config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
             pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-            env = os.environ | {"TF_CONFIG": config}
+            env = environment(cluster, index)
             process = subprocess.Popen([*command, *options], cwd=folder, env=env, **pipes)
             processes.append(stack.enter_context(process))
             stack.callback(process.kill)

@@ -40,8 +40,8 @@ for command in (
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # TensorFlow makes a million lasting objects. Searching them for garbage took a fifth of a
-    # short command's time, some while importing and the rest at exit.
+    # TensorFlow makes very many lasting objects. Searching them for garbage, while importing and
+    # again at exit, would cost a second.
     gc.set_threshold(YOUNG_OBJECTS_PER_COLLECTION)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -80,11 +80,8 @@ class RelationalPropagation(Layer):
         Args:
             entities: from ids to their vectors. It is called once.
         """
-        graph, ends, n_items = (
-            self._items_only.to_messages,
-            self._items_only.tail_ends,
-            tf.size(items),
-        )
+        graph, ends = self._items_only.to_messages, self._items_only.tail_ends
+        n_items = tf.size(items)
         heads, edges = graph.sample_in_rows(items, most, noise.next_seed())
         pairs, places = tf.unique(tf.gather(graph.columns, edges), tf.int64)
         vectors = entities(tf.concat([items, tf.gather(ends.entities, pairs)], axis=0))

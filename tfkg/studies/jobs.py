@@ -17,6 +17,9 @@ from tfkg.runs.trained import Trained
 from tfkg.studies.folders import folder_for
 from tfkg.studies.worker import Worker
 
+# isort: split
+import tensorflow as tf  # after tfkg.models, which loads it quietly
+
 # KeCAIN's paper groups items by these numbers of training interactions.
 HEAD_COUNT, TAIL_COUNT = 100, 25
 
@@ -91,7 +94,9 @@ def _work(data: Data, model: type[Recommender], job: Job, folder: Path, kept: Pa
         run = load_run(folder)
     else:
         data = data.with_shuffled_graph(job.seed) if job.shuffled else data
-        options = {"refit": False, **job.options, **job.settings}
+        # On one device, whatever TF_CONFIG says: no other worker would join this run.
+        options = {"refit": False, "strategy": tf.distribute.get_strategy()}
+        options |= {**job.options, **job.settings}
         run = train(job.model, data, out=folder, seed=job.seed, resume=True, **options)
     remove(folder / storage.CHECKPOINTS)
     if job.c_in_matches is not None:

@@ -39,8 +39,6 @@ def _begin(shared: object, parent: int, quiet: bool) -> None:
         os._exit(1)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
-    # A study's runs are its own, and no other worker would join them.
-    os.environ.pop("TF_CONFIG", None)
     load_tensorflow()
 
 

@@ -1,3 +1,4 @@
+import weakref
 from types import SimpleNamespace
 
 import numpy as np
@@ -87,3 +88,15 @@ def test_a_two_tower_model_is_scored_on_a_sample_where_all_users_would_cost_too_
     assert model.users_within(1) is None
     model.data = SimpleNamespace(n_users=1_000_000, n_items=300_000)
     assert model.users_within(20_000_000) == 13_333
+
+
+def test_the_first_model_is_freed_before_the_refit(toy, monkeypatch):
+    prepared, alive = [], []
+
+    def prepare(model):
+        alive.append([each() is not None for each in prepared])
+        prepared.append(weakref.ref(model))
+
+    monkeypatch.setattr(tfkg.models.LightGCN, "prepare", prepare)
+    tfkg.train("lightgcn", toy, epochs=1, dim=2, sampled=True, refit=True, verbose=False)
+    assert alive == [[], [False]]

@@ -1,6 +1,8 @@
 """From a model's name and a data set to a finished run."""
 
+import gc
 import time
+from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -79,13 +81,17 @@ def train(
         data = data if isinstance(data, Data) else load_data(data)
         parts = split_data(data, task=task, method=split, test_share=test_share, seed=split_seed)
         say("\n".join([repr(data), *data.notes, f"Split: {parts.rule}."]))
-        untrained = model_type(parts.train, preset=preset, seed=seed, **settings)
-        plan = _plan(untrained, data, parts, preset, split_seed, refit)
-        _check_same_as_chiefs(plan, strategy)
-        if folder:
-            _begin(folder, plan, parts)
+
+        def begin() -> "tuple[Recommender, Record]":
+            untrained = model_type(parts.train, preset=preset, seed=seed, **settings)
+            plan = _plan(untrained, data, parts, preset, split_seed, refit)
+            _check_same_as_chiefs(plan, strategy)
+            if folder:
+                _begin(folder, plan, parts)
+            return untrained, plan
+
         try:
-            run = _fit_and_score(untrained, parts, plan, folder, strategy)
+            run = _fit_and_score(begin, parts, folder, strategy)
             if folder:
                 run.write_results(folder)
                 remove(folder / storage.CHECKPOINTS / storage.REFIT)
@@ -149,13 +155,15 @@ def _begin(folder: Path, plan: Record, split: Split) -> None:
 
 
 def _fit_and_score(
-    model: "Recommender",
+    begin: "Callable[[], tuple[Recommender, Record]]",
     split: Split,
-    plan: Record,
     folder: Path | None,
     strategy: "tf.distribute.Strategy",
 ) -> Run:
-    from tfkg.training import FitFiles, fit, refit
+    """It alone holds the model that `begin` makes, so that a refit can have that memory."""
+    from tfkg.training import FitFiles, fit, refit, restarted
+
+    model, plan = begin()
 
     def files(name: str, checkpoint: str) -> FitFiles | None:
         return (
@@ -193,10 +201,12 @@ def _fit_and_score(
     if plan.refit_on:
         # Named by its length: a longer first fit may have chosen another since it was saved.
         checkpoint = f"{storage.REFIT}/{first.epochs}.npz"
-        more = split.training_data(*plan.refit_on)
-        second = refit(first, more, files("refit", checkpoint), strategy)
-        model, scorer = second.model, second.model.scorer()
-        record.steps.append(second.steps)
+        first = restarted(first, split.training_data(*plan.refit_on))
+        model = first.model
+        del scorer
+        gc.collect()
+        record.steps.append(refit(first, files("refit", checkpoint), strategy).steps)
+        scorer = model.scorer()
     if "test" not in plan.refit_on:
         score("test")
     record.seconds, record.finished = time.perf_counter() - started, True

@@ -4,6 +4,6 @@ from tfkg.backend import load_tensorflow
 
 load_tensorflow()
 
-from tfkg.training.fitting import Fit, FitFiles, fit, refit
+from tfkg.training.fitting import Fit, FitFiles, fit, refit, restarted
 
-__all__ = ["Fit", "FitFiles", "fit", "refit"]
+__all__ = ["Fit", "FitFiles", "fit", "refit", "restarted"]

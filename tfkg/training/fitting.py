@@ -94,18 +94,19 @@ def fit(
     return result
 
 
-def refit(
-    first: Fit, data: TrainingData, files: FitFiles | None = None, strategy: Strategy = None
-) -> Fit:
-    """Trains afresh on more data, with the settings, epoch count and dials chosen in `first`."""
-    config = first.model.get_config() | {"data": data}
-    result = _descend(
-        first.model.from_config(config), "Refitting", first.epochs, None, files, strategy
-    )
+def restarted(first: Fit, data: TrainingData) -> Fit:
+    """`first`'s choices, with an untrained model of more data. `first` can then be freed."""
+    model = first.model.from_config(first.model.get_config() | {"data": data})
+    model.adopt(first.model)
+    return Fit(model, first.epochs, dials=first.dials)
+
+
+def refit(chosen: Fit, files: FitFiles | None = None, strategy: Strategy = None) -> Fit:
+    """Trains what `restarted` gave, for its epochs and with its dials."""
+    result = _descend(chosen.model, "Refitting", chosen.epochs, None, files, strategy)
     for name, (variable, _) in result.model.dials().items():
-        variable.assign(first.dials[name])
-    result.model.adopt(first.model)
-    result.dials = first.dials
+        variable.assign(chosen.dials[name])
+    result.dials = chosen.dials
     return result
 
 

@@ -35,7 +35,7 @@ def test_scores_that_are_not_logits_are_calibrated_on_validation():
 
 def test_a_pairwise_model_and_its_baseline_share_a_sample_of_users(monkeypatch):
     monkeypatch.setattr("tfkg.runs.trainer.SCORED_PAIRS", 1)
-    monkeypatch.setattr("tfkg.models.core.pairwise.MIN_SAMPLED_USERS", 50)
+    monkeypatch.setattr("tfkg.models.core.recommender.MIN_SAMPLED_USERS", 50)
     run = tfkg.train("kgcn", "toy", epochs=1, verbose=False)
     assert run.record.max_users == 50
     for metrics in (run.metrics, run.record.baseline):

@@ -15,8 +15,11 @@ def _epochs(
     n_batches: int, one_epoch: Callable[[tf.Tensor], tf.data.Dataset], seed: int, first_epoch: int
 ) -> tf.data.Dataset:
     """A dataset that gives the next epoch each time that it is iterated."""
-    # Not a variable, which a distribution strategy would mirror.
-    numbers = iter(tf.data.Dataset.range(first_epoch + 1, 2**62))
+    # The count is not a variable, which a distribution strategy would mirror. It has no autotuner,
+    # since freeing it would wait out that thread's sleep of up to a minute.
+    plain = tf.data.Options()
+    plain.autotune.enabled = False
+    numbers = iter(tf.data.Dataset.range(first_epoch + 1, 2**62).with_options(plain))
     dataset = tf.data.Dataset.range(1).flat_map(
         lambda _: one_epoch(tf.stack([tf.constant(seed, tf.int64), numbers.get_next()]))
     )

@@ -31,7 +31,7 @@ def isin_sorted(wanted: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 def row_offsets(rows: np.ndarray, n_rows: int) -> np.ndarray:
     """Of sorted row numbers, r is at the places from `offsets[r]` up to `offsets[r + 1]`."""
-    return np.searchsorted(rows, np.arange(n_rows + 1))
+    return np.searchsorted(rows, np.arange(n_rows + 1, dtype=rows.dtype))
 
 
 def span_entries(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,6 +11,7 @@ from pandas.util import hash_array
 
 from tfkg.data import stored
 from tfkg.data.catalogue import Catalogue
+from tfkg.data.derived import derived
 from tfkg.data.events import DAY, Events
 from tfkg.data.graph import Graph
 from tfkg.data.pairs import Pairs, pair_keys, stable_order
@@ -80,6 +81,10 @@ class TrainingData:
         return len(self.catalogue.item_ids)
 
     @cached_property
+    def derived_arrays(self) -> dict[str, np.ndarray | None]:
+        return {}
+
+    @cached_property
     def positives(self) -> Pairs:
         return self.pairs.positives
 
@@ -111,13 +116,15 @@ class TrainingData:
         ages = (self.window.start - events.times.clip(0)) / DAY if self.window else 0.0 * rows
         return rows, ages.clip(0).astype(np.float32), events.strengths
 
-    @cached_property
+    @property
+    @derived
     def ages(self) -> np.ndarray:
         """The days since each positive's last event."""
         rows, ages, _ = self.positive_events
         return ages[np.diff(rows, append=-1) != 0]
 
-    @cached_property
+    @property
+    @derived
     def steps_back(self) -> np.ndarray:
         """For each positive, how many of its user's came later. Ties get a fixed, mixed order."""
         users = self.positives.users
@@ -140,7 +147,8 @@ class TrainingData:
         weights = np.log1p(self.decayed_counts(self.half_life)) + np.float32(1e-6)
         return weights / weights.mean()
 
-    @cached_property
+    @property
+    @derived
     def history_weights(self) -> np.ndarray | None:
         """Roots of the shares of each user's largest weight: an old history is still a history."""
         if self.weights is None:

@@ -16,12 +16,10 @@ from tfkg.models.parts import second_stage
 from tfkg.models.parts.base_model import HoldsBase, WrapperSettings
 from tfkg.models.parts.transitions import Lately, SoonAfter, SoonBefore
 from tfkg.models.rp3beta import BETA_IN_MIXTURE, RP3Beta
+from tfkg.scoring.blend_parts import BASE_PREFIX, blend_scorer, item_item_parts, ranker_signals
 from tfkg.scoring.blending import BlendScorer
 from tfkg.scoring.query import Query, UserItems
-from tfkg.scoring.ranker import Ranker
 from tfkg.scoring.recency import RecencyWeights, with_recency
-from tfkg.scoring.scorers import ItemItemScorer, ItemScorer, Scorer, VectorScorer
-from tfkg.scoring.signals import Signals
 from tfkg.solvers.candidates import Candidates, gather_candidates
 from tfkg.solvers.mixing import fit_to_click, fit_to_rank
 
@@ -67,7 +65,7 @@ class Blend(HoldsBase):
     graph_use = "optional"
     defaults = BlendSettings
     search_space = {"neighbours": (200, 500, 1000)}
-    network_prefix = "bases.0."
+    network_prefix = BASE_PREFIX
 
     def __init__(self, data: TrainingData, **arguments: Any) -> None:
         if arguments.get("base", "auto") == "auto":
@@ -140,8 +138,8 @@ class Blend(HoldsBase):
         for model, wanted in self._held_out_windows(valid):
             base, data = model._base and model._base.scorer(), model.data
             first_stage = with_recency(blend_scorer(base, model.arrays, data), data, recency)
-            parts, relations = _item_item(model.arrays, data), model.arrays["ranker.relations"]
-            signals = _signals(base, parts, relations, data)
+            parts, relations = item_item_parts(model.arrays, data), model.arrays["ranker.relations"]
+            signals = ranker_signals(base, parts, relations, data)
             lists = gather_candidates(first_stage, signals, data, wanted)
             found += [lists] if lists else []
             if (n_lists := sum(len(each.users) for each in found)) >= ENOUGH_LISTS:
@@ -191,38 +189,3 @@ def _base_for(data: TrainingData) -> str | None:
         recent_users = np.unique(data.positives.users[data.ages <= data.window.days])
         return "kglight" if len(recent_users) >= USERS_FOR_BASE else None
     return "sasrec" if data.sequential else "kglight"
-
-
-def _item_item(arrays: Mapping[str, np.ndarray], data: TrainingData) -> dict[str, Scorer]:
-    """The closed-form parts, by name."""
-    known = UserItems.histories(data)
-    return {
-        key: ItemItemScorer(
-            known, {n: arrays[f"parts.{key}.{n}"] for n in ("targets", "strengths")}
-        )
-        for key in (part.key() for part in (BlockEASE, RP3Beta, KGKNN, Lately, *TRANSITIONS))
-        if f"parts.{key}.targets" in arrays
-    }
-
-
-def _signals(
-    base: VectorScorer | None, parts: dict[str, Scorer], relations: np.ndarray, data: TrainingData
-) -> Signals:
-    whole, recent = (
-        [parts[each.key()] for each in kinds if each.key() in parts]
-        for kinds in [(RP3Beta, KGKNN, Lately), (BlockEASE, *TRANSITIONS)]
-    )
-    return Signals(data, base, whole, recent, relations[relations >= 0].tolist())
-
-
-def blend_scorer(
-    base: VectorScorer | None, arrays: Mapping[str, np.ndarray], data: TrainingData
-) -> BlendScorer:
-    """From a blend's arrays, so that a saved one is asked without building its base."""
-    parts, popular = _item_item(arrays, data), ItemScorer(np.log1p(data.popularity), data.n_users)
-    mixed = [*filter(None, [base, *map(parts.get, FIRST_WEIGHTS)]), popular]
-    scorer = BlendScorer(mixed, arrays["mixture"], arrays["log_lengths"], UserItems.histories(data))
-    if np.any(arrays.get("ranker.kernels.0", 0)):
-        own = {name[7:]: arrays[name] for name in arrays if name.startswith("ranker.")}
-        scorer.ranker = Ranker(_signals(base, parts, own.pop("relations"), data), own)
-    return scorer

@@ -14,6 +14,7 @@ from tfkg.runs import storage
 from tfkg.runs.held import Arrays, HeldArrays, in_memory
 from tfkg.runs.record import RunMetadata
 from tfkg.scoring.blending import BlendScorer
+from tfkg.scoring.recency import with_recency
 from tfkg.scoring.scorers import ItemScorer, Scorer, VectorScorer
 
 if TYPE_CHECKING:
@@ -35,8 +36,8 @@ def build_model(record: RunMetadata, data: TrainingData) -> "Recommender":
 
 
 def open_files(folder: Path) -> Files:
-    paths = (folder / name for name in (storage.WEIGHTS, storage.VECTORS))
-    return {path.name: HeldArrays(path) for path in paths if path.exists()}
+    names = (storage.WEIGHTS, storage.VECTORS, storage.DERIVED)
+    return {name: HeldArrays(folder / name) for name in names if (folder / name).exists()}
 
 
 def write_files(folder: Path, files: Files) -> None:
@@ -103,26 +104,40 @@ class FittedModel:
     @cached_property
     def scorer(self) -> Scorer:
         """Saved vectors score known users without TensorFlow."""
+        if storage.DERIVED in (self._files or {}):
+            self.data.derived_arrays.update(self._read(storage.DERIVED))
+        towers = self._saved_towers()
+        if self.record.model != "blend" or (self.record.settings.get("base") and not towers):
+            return towers or self.model.scorer()
+        from tfkg.scoring.blend_parts import BASE_PREFIX, blend_scorer
+
+        with reading(Path(storage.WEIGHTS)):
+            return blend_scorer(towers, self._read(storage.WEIGHTS, BASE_PREFIX), self.data)
+
+    def _saved_towers(self) -> VectorScorer | None:
         if storage.VECTORS not in (self._files or {}) or self.record.model == "popular":
-            return self.model.scorer()
+            return None
         with reading(Path(storage.VECTORS)):
             vectors = self._read(storage.VECTORS)
-            towers = VectorScorer(
+            return VectorScorer(
                 vectors["users"],
                 vectors["items"],
                 lambda own: self.model.network.history_encoder(own),
             )
-        if self.record.model != "blend":
-            return towers
-        from tfkg.models.blend import Blend, blend_scorer
 
-        with reading(Path(storage.WEIGHTS)):
-            return blend_scorer(
-                towers, self._read(storage.WEIGHTS, Blend.network_prefix), self.data
-            )
+    def _derived_files(self) -> Files:
+        """What a first list would work out from the rows."""
+        data = self.model.data
+        scorer = with_recency(self.scorer, data, self.record.recency)
+        if scorer.ranker:
+            scorer.grid(np.arange(1))
+        arrays = {name: each for name, each in data.derived_arrays.items() if each is not None}
+        return {storage.DERIVED: arrays} if arrays else {}
 
     def write(self, folder: Path) -> None:
         # A saved fit is copied, so that adding items to it need not load TensorFlow.
-        write_files(folder, self._files or files_of(self.model, self.scorer))
+        write_files(
+            folder, self._files or files_of(self.model, self.scorer) | self._derived_files()
+        )
         for n, each in enumerate(self.earlier):
             each.write(folder / storage.BEFORE_REFIT / str(n))

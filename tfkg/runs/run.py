@@ -90,12 +90,11 @@ class Run:
     @cached_property
     def pipeline(self) -> Pipeline:
         record, data = self.record, self.data
-        recent = recent_popularity(data, record.baseline_half_lives.get("trending"))
         return Pipeline(
             with_recency(self.scorer, data, record.recency),
             data,
             self.fitted.split.seen,
-            recent,
+            recent_popularity(data, record.baseline_half_lives.get("trending")),
             self.additions,
             record.long_tail,
             record.calibration if record.task == "click" else None,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tfkg.data import TrainingData
+from tfkg.data.derived import derived
 from tfkg.data.pairs import pair_keys
 from tfkg.scoring.backend import Tensor
 from tfkg.scoring.blending import as_signal
@@ -25,6 +26,7 @@ def _half_lives(data: TrainingData) -> list[float | None]:
     return [scale and scale * data.window.days for scale in TIME_SCALES]
 
 
+@derived
 def recent_popularity(data: TrainingData, half_life: float | None) -> np.ndarray:
     """Each item's users, each counted by how recent their last event was."""
     weights = np.exp2(-data.ages / half_life) if half_life else None
@@ -48,6 +50,7 @@ def rising_items(data: TrainingData) -> np.ndarray:
     return now > MIN_RISE * before
 
 
+@derived
 def item_ages(data: TrainingData) -> np.ndarray:
     """The days since each item's first event."""
     rows, ages, _ = data.positive_events
@@ -79,6 +82,13 @@ def rhythm_signals(data: TrainingData) -> np.ndarray:
     return np.array(signals, np.float32)
 
 
+@derived
+def repeat_bonuses(data: TrainingData, *weights: float) -> np.ndarray:
+    """A usual one, for a typed item, which has no times, and then one for each positive."""
+    bonuses = np.array(weights, np.float32) @ repeat_signals(data)
+    return np.append(np.median(bonuses), bonuses)
+
+
 class RecencyWeights(NamedTuple):
     """Fitted on validation.
 
@@ -98,10 +108,8 @@ class RecencyScorer(Scorer):
         self._signals = trend_signals(data)
         self.trend = np.array(weights.new[1:], np.float32) @ self._signals
         if weights.own:
-            bonuses = np.array(weights.own[1:], np.float32) @ repeat_signals(data)
             self._own = UserItems.of(data.positives, data.n_users)
-            # A typed history has no times, so each of its items gets a usual bonus.
-            self._bonuses = np.append(np.median(bonuses), bonuses)
+            self._bonuses = repeat_bonuses(data, *weights.own[1:])
 
     @property
     def reads_histories(self) -> bool:

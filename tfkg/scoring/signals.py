@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from tfkg.data import TrainingData
+from tfkg.data.derived import derived
+from tfkg.data.kg.tf_idf import hashed_tf_idf
 from tfkg.scoring.backend import Tensor
 from tfkg.scoring.blending import as_signal
 from tfkg.scoring.query import Histories, Query, UserItems
@@ -17,6 +19,25 @@ LATEST = 20
 # What is left of an item's weight after each later one, and half-lives in horizons.
 STEP_DECAYS, DATED_STEP_DECAYS, HALF_LIVES = (0.01, 0.6), (0.6,), (1, 6)
 NEGLIGIBLE = 0.02
+
+
+@derived
+def attribute_vectors(data: TrainingData, relation: int | None) -> np.ndarray:
+    return hashed_tf_idf(data.graph, data.n_items, relation)[0]
+
+
+@derived
+def attribute_rarities(data: TrainingData, relation: int | None) -> np.ndarray:
+    return hashed_tf_idf(data.graph, data.n_items, relation)[1]
+
+
+@derived
+def own_item_signals(data: TrainingData) -> np.ndarray:
+    """A row of zeros, a usual one for a typed item, and then one for each positive."""
+    signals = np.vstack([repeat_signals(data), rhythm_signals(data)])
+    usual = np.median(signals, axis=1)
+    # By row, or each `take` would copy all of it.
+    return np.ascontiguousarray(np.vstack([0 * usual, usual, signals.T]))
 
 
 class Signals:
@@ -36,7 +57,8 @@ class Signals:
         recent_parts: Sequence[Scorer],
         relations: Sequence[int],
     ) -> None:
-        self._data, self._base, self._relations = data, base, relations
+        self._data, self._base = data, base
+        self._relations = [*relations, *[None] * (len(relations) > 1)]
         self._parts, self._recent_parts = parts, recent_parts
 
     @cached_property
@@ -44,25 +66,11 @@ class Signals:
         return UserItems.histories(self._data, ordered=True)
 
     @cached_property
-    def _attributes(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        from tfkg.data.kg.tf_idf import hashed_tf_idf
-
-        chosen = [*self._relations, *[None] * (len(self._relations) > 1)]
-        return [hashed_tf_idf(self._data.graph, self._data.n_items, each) for each in chosen]
-
-    @cached_property
     def _of_items(self) -> np.ndarray:
         data = self._data
         times = [*trend_signals(data), np.log1p(item_ages(data))] if data.window else []
-        rarities = [rarity for _, rarity in self._attributes]
+        rarities = [attribute_rarities(data, each) for each in self._relations]
         return np.stack([np.log1p(data.popularity), *times, *rarities], 1).astype(np.float32)
-
-    @cached_property
-    def _of_own_items(self) -> np.ndarray:
-        """A row of zeros, a usual one for a typed item, and then one for each positive."""
-        signals = np.vstack([repeat_signals(self._data), rhythm_signals(self._data)])
-        usual = np.median(signals, axis=1)
-        return np.vstack([0 * usual, usual, signals.T])
 
     @cached_property
     def _ages(self) -> np.ndarray:
@@ -96,7 +104,8 @@ class Signals:
         if data.repeats != "no" and data.window:
             rows = xp.cast(xp.zeros(history.size, data.n_items), "int64")
             rows = xp.write(rows, history.rows + 2, history.owners, history.items)
-            groups.append(xp.take(xp.table(self._of_own_items), xp.take_in_rows(rows, candidates)))
+            own = xp.table(own_item_signals(data))
+            groups.append(xp.take(own, xp.take_in_rows(rows, candidates)))
         return xp.concat(groups, 2)
 
     def _decays(self, history: Histories, steps: Tensor) -> list[Tensor]:
@@ -131,7 +140,7 @@ class Signals:
         for each in (xp.cast(steps, "float32") * 0 + 1, *decays):
             weights.append(xp.write(xp.zeros(history.size, LATEST), xp.take(each, kept), *cells))
         pooling, pooled = xp.stack(weights, 1), []
-        tables = [vectors for vectors, _ in self._attributes]
+        tables = [attribute_vectors(self._data, each) for each in self._relations]
         for table in map(xp.table, [*tables, *([self._base.directions] if self._base else [])]):
             own = xp.take(table, latest) * weights[0][:, :, None]
             cosines = own @ xp.transpose(xp.take(table, candidates), (0, 2, 1))

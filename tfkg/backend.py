@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -44,7 +45,14 @@ def select_keras_2() -> None:
         )
 
 
+def select_onednn() -> None:
+    """TensorFlow does so only on the newest x86 processors, yet others train faster with it too."""
+    if platform.machine() == "x86_64":
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+
+
 def load_tensorflow() -> Any:
+    select_onednn()
     # Otherwise the first process takes a GPU's whole memory, and a sweep's others get none.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     if "tensorflow" not in sys.modules and os.environ.setdefault(LOG_LEVEL, "3") == "3":

@@ -5,12 +5,13 @@ name that needs it.
 import importlib
 from typing import Any
 
-from tfkg.backend import load_tensorflow, select_keras_2
+from tfkg.backend import load_tensorflow, select_keras_2, select_onednn
 from tfkg.models.core.recommender import Recommender
 from tfkg.models.core.settings import LogRange, Settings, setting
 from tfkg.models.registry import MODELS, ZOO, model_class, register
 
 select_keras_2()
+select_onednn()
 
 _HOMES = {
     **dict.fromkeys(("Towers", "TwoTower"), "core.two_tower"),

@@ -1,6 +1,8 @@
 """The blend's second stage, on logs in which the next item follows from the last."""
 
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,7 @@ from tfkg.models.blend import Blend
 from tfkg.models.parts.ranker_fit import train_ranker
 from tfkg.models.parts.second_stage import carried_over
 from tfkg.models.parts.transitions import Lately, SoonAfter, SoonBefore
+from tfkg.runs import storage
 from tfkg.scoring.query import Query
 from tfkg.scoring.ranker import CANDIDATES, perceptron
 from tfkg.scoring.recency import rhythm_signals
@@ -54,6 +57,25 @@ def test_a_saved_run_gives_the_same_lists_and_metrics(run):
     assert again.pipeline.ranker
     pd.testing.assert_frame_equal(again.recommend("7"), run.recommend("7"))
     assert again.evaluate([10, 20])["test"] == pytest.approx(run.metrics["test"])
+
+
+def test_a_saved_run_lists_without_a_pass_over_the_events_or_the_graph(run):
+    again = tfkg.load_run(run.path)
+    again.recommend("7")
+    assert "positive_events" not in vars(again.data) and "model" not in vars(again.fitted)
+    assert "with_inverses" not in vars(again.data.graph)
+    # NumPy's take copies a whole table that is stored by column.
+    assert all(each.flags.c_contiguous for each in again.data.derived_arrays.values())
+
+
+def test_what_a_run_derived_from_its_rows_can_be_deleted(run):
+    Path(shutil.copytree(run.path, "run"), storage.DERIVED).unlink()
+    saved, bare = tfkg.load_run(run.path), tfkg.load_run("run")
+    for user in USERS[:4]:
+        pd.testing.assert_frame_equal(saved.recommend(user), bare.recommend(user), check_exact=True)
+    assert "steps_back" in bare.data.derived_arrays
+    for name, values in bare.data.derived_arrays.items():
+        np.testing.assert_array_equal(saved.data.derived_arrays[name], values)
 
 
 def test_a_listed_item_has_its_pair_s_score_whatever_the_filter(run):

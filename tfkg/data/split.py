@@ -81,7 +81,7 @@ class TrainingData:
         return len(self.catalogue.item_ids)
 
     @cached_property
-    def derived_arrays(self) -> dict[str, np.ndarray | None]:
+    def derived_arrays(self) -> dict[str, np.ndarray]:
         return {}
 
     @cached_property
@@ -148,11 +148,14 @@ class TrainingData:
         return weights / weights.mean()
 
     @property
-    @derived
     def history_weights(self) -> np.ndarray | None:
         """Roots of the shares of each user's largest weight: an old history is still a history."""
+        return self._weight_shares() if self.events and len(self._weight_shares()) else None
+
+    @derived
+    def _weight_shares(self) -> np.ndarray:
         if self.weights is None:
-            return None
+            return np.empty(0, np.float32)
         largest = np.zeros(self.n_users, np.float32)
         np.maximum.at(largest, self.positives.users, self.weights)
         return np.sqrt(self.weights / largest[self.positives.users])

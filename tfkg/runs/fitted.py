@@ -131,8 +131,7 @@ class FittedModel:
         scorer = with_recency(self.scorer, data, self.record.recency)
         if scorer.ranker:
             scorer.grid(np.arange(1))
-        arrays = {name: each for name, each in data.derived_arrays.items() if each is not None}
-        return {storage.DERIVED: arrays} if arrays else {}
+        return {storage.DERIVED: data.derived_arrays} if data.derived_arrays else {}
 
     def write(self, folder: Path) -> None:
         # A saved fit is copied, so that adding items to it need not load TensorFlow.

@@ -37,9 +37,10 @@ def test_itemknn():
     close(all_scores(model), y @ strongest(y.T @ y / (np.outer(roots, roots) + 2), 5))
 
 
-def test_rp3beta():
-    model, y = fitted(RP3Beta, neighbours=48, alpha=0.7, beta=0.4)
-    popularity = np.maximum(y.sum(axis=0), 1)
+@pytest.mark.parametrize("shrinkage", [0, 2.5])
+def test_rp3beta(shrinkage):
+    model, y = fitted(RP3Beta, neighbours=48, alpha=0.7, beta=0.4, shrinkage=shrinkage)
+    popularity = np.maximum(y.sum(axis=0), 1) + shrinkage
     walks = (y / popularity).T ** 0.7 @ (y / y.sum(axis=1, keepdims=True)) ** 0.7
     close(all_scores(model), y @ strongest(walks / popularity**0.4, 48))
 
@@ -60,4 +61,11 @@ def test_the_walk_s_penalty_grows_with_the_histories():
         data = tfkg.Data.from_frames(**toy_frames(n_users=30, per_user=per_user))
         return RP3Beta(tfkg.split_data(data, valid_share=0, test_share=0).train).settings.beta
 
-    assert [beta(n) for n in (3, 12, 100)] == [0.05, 0.26, 0.65]
+    assert [beta(n) for n in (3, 12, 100)] == [0.05, 0.42, 0.9]
+
+
+def test_the_walk_s_shrinkage_is_the_mean_popularity_of_items_that_have_any():
+    rows, valid = frame([("u", "a"), ("v", "a"), ("v", "b")]), frame([("u", "c")])
+    train = tfkg.split_data(tfkg.Data.from_frames(rows, valid=valid)).train
+    assert RP3Beta(train).settings.shrinkage == 1.5
+    assert RP3Beta(train, preset="paper").settings.shrinkage == 0

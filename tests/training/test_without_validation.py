@@ -8,14 +8,15 @@ from tests.timed_shop import ORDERS
 from tfkg.models.rp3beta import RP3Beta
 
 NOTHING = {"valid_share": 0, "test_share": 0, "verbose": False}
+SIZES = {"beta": 0.4, "shrinkage": 5}
 DATED = tfkg.Data.from_frames(ORDERS)
 
 
 def test_a_closed_form_model_is_fitted_once_on_every_row(toy, monkeypatch):
-    refitted = tfkg.train("rp3beta", toy, beta=0.4, test_share=0, refit=True, verbose=False)
+    refitted = tfkg.train("rp3beta", toy, **SIZES, test_share=0, refit=True, verbose=False)
     fits, prepare = [], RP3Beta.prepare
     monkeypatch.setattr(RP3Beta, "prepare", lambda model: fits.append(prepare(model)))
-    tfkg.train("rp3beta", toy, beta=0.4, out="run", **NOTHING)
+    tfkg.train("rp3beta", toy, **SIZES, out="run", **NOTHING)
     run = tfkg.load_run("run")
     assert len(fits) == 1 and len(run.data.pairs) == len(toy.pairs)
     assert run.metrics == run.evaluate() == {"validation": {}, "test": {}}

@@ -15,7 +15,7 @@ from tfkg.models.kgknn import KGKNN
 from tfkg.models.parts import second_stage
 from tfkg.models.parts.base_model import HoldsBase, WrapperSettings
 from tfkg.models.parts.transitions import Lately, SoonAfter, SoonBefore
-from tfkg.models.rp3beta import BETA_IN_MIXTURE, RP3Beta
+from tfkg.models.rp3beta import IN_MIXTURE, RP3Beta
 from tfkg.scoring.blend_parts import BASE_PREFIX, blend_scorer, item_item_parts, ranker_signals
 from tfkg.scoring.blending import BlendScorer
 from tfkg.scoring.query import Query, UserItems
@@ -82,7 +82,7 @@ class Blend(HoldsBase):
             self.arrays |= {f"ranker.{name}": each for name, each in untrained.items()}
             sizes |= dict.fromkeys(TRANSITIONS if data.window or data.sequential else (), 100)
             sizes |= {Lately: 200} if data.window else {}
-        fixed: dict[type, dict[str, Any]] = {RP3Beta: {"beta": BETA_IN_MIXTURE}}
+        fixed: dict[type, dict[str, Any]] = {RP3Beta: IN_MIXTURE}
         self.parts = {
             part.key(): part(data, neighbours=min(most, size), **fixed.get(part, {}))
             for part, size in sizes.items()

@@ -11,14 +11,18 @@ from tfkg.models.core.settings import setting
 from tfkg.solvers.similarity import nearest_by_product, split_long_histories
 
 # For a walk that is mixed with popularity, whose weight then follows the data instead.
-BETA_IN_MIXTURE = 0.4
+IN_MIXTURE: dict[str, Any] = {"alpha": 0.6, "beta": 0.4, "shrinkage": 0.0}
 
 
 class RP3BetaSettings(NeighbourSettings):
-    alpha: Annotated[float, setting("Exponent of each transition probability.", ge=0, le=4)] = 0.6
+    alpha: Annotated[float, setting("Exponent of each transition probability.", ge=0, le=4)] = 0.7
     beta: Annotated[
         Annotated[float, setting("", ge=0, le=4)] | Literal["auto"],
         setting("Exponent of the penalty on popularity; auto grows with the mean history."),
+    ] = "auto"
+    shrinkage: Annotated[
+        Annotated[float, setting("", ge=0)] | Literal["auto"],
+        setting("Added to each item's popularity, to damp rare items; auto is the mean."),
     ] = "auto"
 
 
@@ -31,21 +35,24 @@ class RP3Beta(NearestItems):
     )
     departures = (
         "Only each item's strongest walks are kept. The default preset flattens the transitions by "
-        "alpha, as P3alpha does."
+        "alpha, as P3alpha does, and adds shrinkage to popularity."
     )
     defaults = RP3BetaSettings
-    paper = {"alpha": 1.0, "beta": 0.5}
+    paper = {"alpha": 1.0, "beta": 0.5, "shrinkage": 0.0}
     search_space = {
         "neighbours": (50, 200, 500),
-        "alpha": (0.3, 0.6, 1.0),
+        "alpha": (0.4, 0.7, 1.0),
         "beta": (0.0, 0.2, 0.4, 0.6, 0.8),
     }
 
     @classmethod
     def sizes_for(cls, data: TrainingData) -> dict[str, Any]:
-        # Walks from a long history pile up on popular items. Fitted on seven sets' validation.
+        # Walks from a long history pile up on popular items. Fitted on eight sets' validation.
         length = len(data.positives) / np.count_nonzero(np.bincount(data.positives.users))
-        return {"beta": round(float(np.clip(0.2 * np.log(length) - 0.24, 0.05, 0.65)), 2)}
+        return {
+            "beta": round(float(np.clip(0.28 * (np.log(length) - 1), 0.05, 0.9)), 2),
+            "shrinkage": round(len(data.positives) / int(np.count_nonzero(data.popularity)), 1),
+        }
 
     def similar_items(self, count: int) -> sparse.csr_array:
         alpha, beta, liked = (
@@ -54,6 +61,7 @@ class RP3Beta(NearestItems):
             self.data.weighted_matrix,
         )
         popularity = np.maximum(liked.power(2).sum(axis=0, dtype=float), 1)
+        popularity += float(self.settings.shrinkage)
         parts, users = split_long_histories(liked)
         passing = np.maximum(liked.sum(axis=1), 1)[users] ** -alpha
         leaving, arriving = (sparse.diags_array(popularity**-each) for each in (alpha, beta))

@@ -10,6 +10,7 @@ SETTINGS_BEFORE: dict[str, dict[str, Any]] = {
     "kgin": {"sampled": False, "neighbours": 8},
     "kglight": {"sampled": False},
     "lightgcn": {"sampled": False},
+    "rp3beta": {"shrinkage": 0.0},
 }
 
 

@@ -10,7 +10,7 @@ from tfkg.evaluation import sample_users
 from tfkg.evaluation.evaluator import new_pairs
 from tfkg.evaluation.ranking import rank
 from tfkg.models.kgknn import KGKNN
-from tfkg.models.rp3beta import BETA_IN_MIXTURE, RP3Beta
+from tfkg.models.rp3beta import IN_MIXTURE, RP3Beta
 from tfkg.scoring.blending import BlendScorer
 from tfkg.scoring.query import Query, UserItems
 from tfkg.scoring.recency import trend_signals
@@ -34,7 +34,7 @@ def graph_gains(split: Split) -> tuple[float, dict[str | None, Difference]]:
     widest = graph.widest_relations(data.n_items)[:MAX_RELATIONS]
     if not len(widest) or len(np.unique(valid.users)) < USER_LIMITS[0]:
         return 0, {}
-    walk = RP3Beta(data, beta=BETA_IN_MIXTURE)
+    walk = RP3Beta(data, **IN_MIXTURE)
     walk.prepare()
     plain, gains = _ndcg([walk.scorer()], data, valid), {}
     for relation in [None, *widest] if len(widest) > 1 else [None]:

@@ -10,7 +10,7 @@ from tfkg.evaluation import MONITORS, sample_users
 from tfkg.evaluation.evaluator import new_pairs, validate
 from tfkg.models import Recommender
 from tfkg.models.popular import Popular
-from tfkg.models.rp3beta import BETA_IN_MIXTURE, RP3Beta
+from tfkg.models.rp3beta import IN_MIXTURE, RP3Beta
 from tfkg.scoring.blending import as_signal
 from tfkg.scoring.query import Query, UserItems
 from tfkg.scoring.recency import RecencyScorer, RecencyWeights, repeat_signals, trend_signals
@@ -56,7 +56,7 @@ def choose_half_life(split: Split, model: type[Recommender], trends: bool = Fals
 
     def accuracy(days: float | None) -> float:
         faded = replace(data, half_life=days)
-        trial = model(faded) if is_baseline else RP3Beta(faded, beta=BETA_IN_MIXTURE)
+        trial = model(faded) if is_baseline else RP3Beta(faded, **IN_MIXTURE)
         trial.prepare()
         scorer = trial.scorer()
         if trends and not is_baseline:

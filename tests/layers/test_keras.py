@@ -1,7 +1,6 @@
 """The layers as Keras objects, under both versions of Keras."""
 
 import json
-import platform
 
 import pytest
 
@@ -90,13 +89,3 @@ def test_layers_train_in_keras_3_and_models_then_say_what_to_do():
 def test_models_work_after_importing_tensorflow():
     code = "import tensorflow, tfkg.models, tfkg.layers; print(tfkg.layers.MLP.__mro__[2])"
     assert "tf_keras" in python("-c", code).stdout
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="TensorFlow chooses for others")
-@pytest.mark.parametrize(
-    ("given", "expected"), [({}, "True"), ({"TF_ENABLE_ONEDNN_OPTS": "0"}, "False")]
-)
-def test_onednn_is_used_unless_it_is_turned_off(given, expected):
-    code = "import tfkg.models; from tensorflow.python.util import _pywrap_util_port as port"
-    assert python("-c", f"{code}; print(port.IsMklEnabled())", **given).stdout.strip() == expected

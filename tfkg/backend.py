@@ -51,11 +51,6 @@ def select_onednn() -> None:
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 
-def release_freed_tensors() -> None:
-    """oneDNN's pool keeps them, which is faster. TensorFlow decides at its first tensor."""
-    os.environ.setdefault("TF_ONEDNN_USE_SYSTEM_ALLOCATOR", "1")
-
-
 def load_tensorflow() -> Any:
     select_onednn()
     # Otherwise the first process takes a GPU's whole memory, and a sweep's others get none.

@@ -5,7 +5,6 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from tfkg.backend import release_freed_tensors
 from tfkg.console import say, silenced
 from tfkg.data import Data, Split, load_data
 from tfkg.data.read_rules import ReadRules
@@ -35,8 +34,6 @@ from tfkg.training.without_validation import check_choices
 
 # The standard error of their mean recall is below 0.003.
 ENOUGH_USERS = 25_000
-# With more pairs, the memory that TensorFlow keeps for reuse comes to gigabytes.
-MAX_PAIRS_WITH_POOL = 8_000_000
 
 
 def train(
@@ -80,8 +77,6 @@ def train(
         claimed(Path(out), overwrite, resume) if out else nullcontext() as folder,
     ):
         data = data if isinstance(data, Data) else load_data(data)
-        if len(data.pairs) > MAX_PAIRS_WITH_POOL:
-            release_freed_tensors()
         split = options.split_of(data)
         say("\n".join([repr(data), *data.notes, f"Split: {split.rule}."]))
         check_data(model_type, split.train)

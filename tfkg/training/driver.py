@@ -87,10 +87,8 @@ class Driver(Generic[Kept]):
         if is_click := stage.train.task == "click":
             before, after = reference_pairs(earlier, stage.train)
             old_scores = self._scorer.pairs(before.users, before.items)
-        # Two models exist at once in a restart, and it may work out some of the caches again.
-        del self._scorer
-        earlier.clear_caches()
         chosen.model = restart(chosen.model, stage.train, warm)
+        del self._scorer
         earlier.clear_caches()
         gc.collect()
         self.steps.append(refit(chosen, warm, self.files_for(n, chosen.epochs), self.strategy))

@@ -16,15 +16,19 @@ from tfkg.models.parts import second_stage
 from tfkg.models.parts.base_model import HoldsBase, WrapperSettings
 from tfkg.models.parts.transitions import Lately, SoonAfter, SoonBefore
 from tfkg.models.rp3beta import IN_MIXTURE, RP3Beta
-from tfkg.scoring.blend_parts import BASE_PREFIX, blend_scorer, item_item_parts, ranker_signals
+from tfkg.scoring.blend_parts import (
+    BASE_PREFIX,
+    FIRST_WEIGHTS,
+    blend_scorer,
+    item_item_parts,
+    ranker_signals,
+)
 from tfkg.scoring.blending import BlendScorer
 from tfkg.scoring.query import Query, UserItems
 from tfkg.scoring.recency import RecencyWeights, with_recency
 from tfkg.solvers.candidates import Candidates, gather_candidates
 from tfkg.solvers.mixing import fit_to_click, fit_to_rank
 
-# Each signal's weight until validation sets it, in units of its spread.
-FIRST_WEIGHTS = {"base": 1.0, "blockease": 0.2, "rp3beta": 0.1, "kgknn": 0.05, "popular": 0.0}
 MAX_WEIGHTS_PER_PART = 30_000_000
 TRANSITIONS = (SoonAfter, SoonBefore)
 # Fewer lists cannot show whether a ranker helps.
@@ -91,7 +95,7 @@ class Blend(HoldsBase):
         for key, part in self.parts.items():
             self.arrays |= {f"parts.{key}.{name}": each for name, each in part.arrays.items()}
         present = ["base"] * bool(self._base) + [*self.parts, "popular"]
-        self._mixed = [name for name in present if name in FIRST_WEIGHTS]
+        self._mixed = [name for name in FIRST_WEIGHTS if name in present]
         lengths = np.bincount(data.positives.users)
         self.arrays["log_lengths"] = np.log(np.quantile(lengths[lengths > 0], [0.05, 0.95]))
         # Until validation has been seen, the first part alone counts.

@@ -7,7 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfkg.data import TrainingData
-from tfkg.layers import Edges, EmbeddingTable
+from tfkg.layers import EmbeddingTable
 from tfkg.models.core.plan import TrainingPlan
 from tfkg.models.core.settings import (
     Layers,
@@ -20,6 +20,7 @@ from tfkg.models.core.settings import (
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import Towers
 from tfkg.models.lightgcn import LightGCN, LightGCNSettings
+from tfkg.models.parts.attributes import AttributeLinks
 from tfkg.models.parts.sizes import temperature_for, width_for
 
 # An epoch of large data takes minutes, and a smaller gain in one part would not show in a blend.
@@ -69,23 +70,16 @@ class KGLight(LightGCN):
 
     def wire(self) -> None:
         super().wire()
-        n_items = self.data.n_items
-        items, columns, count = self.data.graph.shared_attributes(n_items)
+        self._links = AttributeLinks(self.data)
+        count = self._links.n_attributes
         self.attributes = self.table(count) if count else None
-        links = Edges(items, columns, (n_items, count))
-        self._links, self._shares = links.coalesced(links.row_normalised(links.ones()))
-        self.biases = EmbeddingTable(n_items, 1, stddev=0.0)
+        self.biases = EmbeddingTable(self.data.n_items, 1, stddev=0.0)
 
     def first_items(self) -> tf.Tensor:
-        if not self.attributes:
-            return self.items.vectors
-        return self.items.vectors + self._links.matrix(self._shares) @ self.attributes.vectors
+        return self._links.add_to(self.items.vectors, self.attributes)
 
     def _first_rows(self, items: tf.Tensor) -> tf.Tensor:
-        own = super()._first_rows(items)
-        if not self.attributes:
-            return own
-        return own + self._links.matrix(self._shares, items) @ self.attributes.vectors
+        return self._links.add_to(super()._first_rows(items), self.attributes, items)
 
     def towers(self, step: Step) -> Towers:
         users, items, losses = super().towers(step)

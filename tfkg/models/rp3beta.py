@@ -42,7 +42,7 @@ class RP3Beta(NearestItems):
     search_space = {
         "neighbours": (50, 200, 500),
         "alpha": (0.4, 0.7, 1.0),
-        "beta": (0.0, 0.2, 0.4, 0.6, 0.8),
+        "beta": (0.0, 0.2, 0.4, 0.6, 0.8, 1.0),
     }
 
     @classmethod

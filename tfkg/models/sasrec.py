@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfkg.data import TrainingData
-from tfkg.layers import Edges, EmbeddingTable, LayerNorm, Noise, TransformerBlock, dot
+from tfkg.layers import EmbeddingTable, LayerNorm, Noise, TransformerBlock, dot
 from tfkg.layers.base import eager_property
 from tfkg.layers.vectors import take
 from tfkg.models.core.objective import objective
@@ -23,6 +23,7 @@ from tfkg.models.core.settings import (
 )
 from tfkg.models.core.step import Step
 from tfkg.models.core.two_tower import Towers, TwoTower, scaled
+from tfkg.models.parts.attributes import AttributeLinks
 from tfkg.sampling.batches import grouped_batches
 from tfkg.sampling.sequences import Windows
 from tfkg.scoring.query import UNKNOWN, Histories
@@ -78,10 +79,9 @@ class SASRec(TwoTower):
         self._size = int(settings.length) + 1
         self.items, self.start = self.table(n_items), self.table(1)
         self.biases = EmbeddingTable(n_items, 1, stddev=0.0)
-        items, columns, count = self.data.graph.shared_attributes(n_items)
+        self._links = AttributeLinks(self.data, rooted=True)
+        count = self._links.n_attributes
         self.attributes = self.table(count) if count and settings.entities else None
-        links = Edges(items, columns, (n_items, count))
-        self._links, self._shares = links.coalesced(tf.sqrt(links.row_normalised(links.ones())))
         self.blocks = [
             TransformerBlock(
                 settings.dim, settings.heads, self._size, settings.dropout, self.next_seed()
@@ -108,9 +108,7 @@ class SASRec(TwoTower):
         )
 
     def _item_vectors(self) -> tf.Tensor:
-        if not self.attributes:
-            return self.items.vectors
-        return self.items.vectors + self._links.matrix(self._shares) @ self.attributes.vectors
+        return self._links.add_to(self.items.vectors, self.attributes)
 
     def _items_of(self, edges: tf.Tensor) -> tf.Tensor:
         items = tf.gather(self.interactions.columns, tf.maximum(edges, 0))

@@ -12,8 +12,9 @@ from tfkg.scoring.scorers import ItemItemScorer, ItemScorer, Scorer, VectorScore
 from tfkg.scoring.signals import Signals
 
 BASE_PREFIX = "bases.0."
-# Closed-form parts: those of the first stage, and those that the ranker reads, in their order.
-MIXED = ("blockease", "rp3beta", "kgknn")
+# The first stage's signals in order, each with its weight until validation sets it, in spreads.
+FIRST_WEIGHTS = {"base": 1.0, "blockease": 0.2, "rp3beta": 0.1, "kgknn": 0.05, "popular": 0.0}
+# The closed-form parts that the ranker reads, in order.
 READ_WHOLE, READ_DECAYED = ("rp3beta", "kgknn", "lately"), ("blockease", "soonafter", "soonbefore")
 
 
@@ -42,7 +43,8 @@ def blend_scorer(
 ) -> BlendScorer:
     parts = item_item_parts(arrays, data)
     popular = ItemScorer(np.log1p(data.popularity), data.n_users)
-    mixed = [*filter(None, [base, *map(parts.get, MIXED)]), popular]
+    signals = {"base": base, **parts, "popular": popular}
+    mixed = [*filter(None, map(signals.get, FIRST_WEIGHTS))]
     scorer = BlendScorer(mixed, arrays["mixture"], arrays["log_lengths"], UserItems.histories(data))
     if np.any(arrays.get("ranker.kernels.0", 0)):
         own = {name[7:]: arrays[name] for name in arrays if name.startswith("ranker.")}

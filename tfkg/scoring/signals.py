@@ -21,14 +21,13 @@ STEP_DECAYS, DATED_STEP_DECAYS, HALF_LIVES = (0.01, 0.6), (0.6,), (1, 6)
 NEGLIGIBLE = 0.02
 
 
-@derived
-def attribute_vectors(data: TrainingData, relation: int | None) -> np.ndarray:
-    return hashed_tf_idf(data.graph, data.n_items, relation)[0]
-
-
-@derived
-def attribute_rarities(data: TrainingData, relation: int | None) -> np.ndarray:
-    return hashed_tf_idf(data.graph, data.n_items, relation)[1]
+def attribute_tables(data: TrainingData, relation: int | None) -> list[np.ndarray]:
+    """Items' vectors and rarities. One pass gives both, and they are kept as `derived` keeps."""
+    kept = data.derived_arrays
+    names = [f"attribute_{each} {relation}" for each in ("vectors", "rarities")]
+    if not all(name in kept for name in names):
+        kept.update(zip(names, hashed_tf_idf(data.graph, data.n_items, relation), strict=True))
+    return [kept[name] for name in names]
 
 
 @derived
@@ -69,7 +68,7 @@ class Signals:
     def _of_items(self) -> np.ndarray:
         data = self._data
         times = [*trend_signals(data), np.log1p(item_ages(data))] if data.window else []
-        rarities = [attribute_rarities(data, each) for each in self._relations]
+        rarities = [attribute_tables(data, each)[1] for each in self._relations]
         return np.stack([np.log1p(data.popularity), *times, *rarities], 1).astype(np.float32)
 
     @cached_property
@@ -140,7 +139,7 @@ class Signals:
         for each in (xp.cast(steps, "float32") * 0 + 1, *decays):
             weights.append(xp.write(xp.zeros(history.size, LATEST), xp.take(each, kept), *cells))
         pooling, pooled = xp.stack(weights, 1), []
-        tables = [attribute_vectors(self._data, each) for each in self._relations]
+        tables = [attribute_tables(self._data, each)[0] for each in self._relations]
         for table in map(xp.table, [*tables, *([self._base.directions] if self._base else [])]):
             own = xp.take(table, latest) * weights[0][:, :, None]
             cosines = own @ xp.transpose(xp.take(table, candidates), (0, 2, 1))

@@ -9,9 +9,9 @@ import numpy as np
 
 from tfkg.data import Split, TrainingData
 from tfkg.errors import TfkgError
-from tfkg.files import reading, write_arrays
+from tfkg.files import reading
 from tfkg.runs import storage
-from tfkg.runs.held import Arrays, HeldArrays, in_memory
+from tfkg.runs.held import Arrays, HeldArrays, in_memory, save_arrays
 from tfkg.runs.record import RunMetadata
 from tfkg.scoring.blending import BlendScorer
 from tfkg.scoring.recency import with_recency
@@ -42,7 +42,7 @@ def open_files(folder: Path) -> Files:
 
 def write_files(folder: Path, files: Files) -> None:
     for name, arrays in files.items():
-        write_arrays(folder / name, in_memory(arrays))
+        save_arrays(folder / name, arrays)
 
 
 def files_of(model: "Recommender", scorer: Scorer, only_scores: bool = False) -> Files:

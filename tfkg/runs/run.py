@@ -17,7 +17,7 @@ from tfkg.data.catalogue import Catalogue
 from tfkg.data.protocol import Repeats
 from tfkg.errors import TfkgError, unknown
 from tfkg.evaluation.evaluator import PARTS, Evaluator, Part, Result
-from tfkg.files import PathLike, scratch_beside, write_arrays
+from tfkg.files import PathLike, scratch_beside
 from tfkg.inference import queries
 from tfkg.inference.cold_items import Additions
 from tfkg.inference.explanation import Explanation
@@ -28,7 +28,7 @@ from tfkg.inference.vectors import Vectors, vectors_of, write_vectors
 from tfkg.runs import storage
 from tfkg.runs.fitted import FittedModel
 from tfkg.runs.folders import claimed
-from tfkg.runs.held import Arrays, in_memory
+from tfkg.runs.held import Arrays, save_arrays
 from tfkg.runs.record import Metrics, RunMetadata
 from tfkg.scoring.lists import lists_by_block
 from tfkg.scoring.recency import recent_popularity, with_recency
@@ -317,7 +317,7 @@ class Run:
         if self.additions:
             storage.write_additions(folder, self.additions)
         if self.rows is not None:
-            write_arrays(folder / storage.ROWS, in_memory(self.rows))
+            save_arrays(folder / storage.ROWS, self.rows)
         self.fitted.write(folder)
         storage.write_json(folder / storage.METRICS, self.metrics)
         storage.write_record(folder, self.record.model_copy(update={"finished": True}))

@@ -9,7 +9,7 @@ import numpy as np
 from tfkg.data import TrainingData
 from tfkg.scoring.backend import NUMPY, Backend, Tensor
 from tfkg.scoring.query import Histories, Query, UserItems
-from tfkg.scoring.ranker import USERS_PER_BLOCK, Ranker
+from tfkg.scoring.ranker import Ranker, users_per_block
 
 if TYPE_CHECKING:
     from tfkg.scoring.sparse_lists import SparseLists
@@ -80,7 +80,7 @@ class Scorer:
         users, items = np.asarray(users), np.asarray(items)
         order, scores = np.argsort(users, kind="stable"), np.empty(len(users), np.float32)
         size = max(1, FLOATS_PER_BLOCK // (self.floats_per_pair or self.n_items))
-        size = min(size, USERS_PER_BLOCK) if self.ranker else size
+        size = min(size, users_per_block(self.n_items)) if self.ranker else size
         starts = np.arange(0, len(users), size if self.floats_per_pair else PAIRS_PER_BLOCK)
         if not self.floats_per_pair:
             starts = np.union1d(starts, np.unique(users[order], return_index=True)[1][::size])

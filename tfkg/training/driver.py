@@ -87,8 +87,10 @@ class Driver(Generic[Kept]):
         if is_click := stage.train.task == "click":
             before, after = reference_pairs(earlier, stage.train)
             old_scores = self._scorer.pairs(before.users, before.items)
-        chosen.model = restart(chosen.model, stage.train, warm)
+        # Two models are in memory until the restart is over, and it refills some caches.
         del self._scorer
+        earlier.clear_caches()
+        chosen.model = restart(chosen.model, stage.train, warm)
         earlier.clear_caches()
         gc.collect()
         self.steps.append(refit(chosen, warm, self.files_for(n, chosen.epochs), self.strategy))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 # Markup is off because messages quote users' ids and paths.
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -44,13 +44,14 @@ class Bar:
             TextColumn("{task.description}", markup=False),
             BarColumn(bar_width=10),
             TaskProgressColumn(),
-            TimeRemainingColumn(),
+            TextColumn("{task.fields[left]}", "progress.remaining"),
             TextColumn("{task.fields[status]}", markup=False),
             console=stderr,
             transient=True,
             disable=stderr.quiet or not _can_redraw(),
         )
-        self._task = self._progress.add_task(label, total=total, status="")
+        self._task = self._progress.add_task(label, total=total, status="", left="")
+        self._first_advance: tuple[float, float] | None = None
         self._logged_at = time.monotonic()
 
     def __enter__(self) -> "Bar":
@@ -67,10 +68,15 @@ class Bar:
         self._progress.update(self._task, status=status)
 
     def advance(self, amount: float = 1) -> None:
+        task, now = self._progress.tasks[0], time.monotonic()
         self._progress.advance(self._task, amount)
-        due = time.monotonic() - self._logged_at > SECONDS_BETWEEN_LOG_LINES
-        if due and self._progress.disable:
-            self._logged_at = time.monotonic()
-            task = self._progress.tasks[0]
-            left = timedelta(seconds=task.time_remaining or 0)
+        # At the mean pace since setting up. rich's recent pace leaps after each validation.
+        since, done_then = self._first_advance = self._first_advance or (now, task.completed)
+        if task.completed == done_then or task.remaining is None:
+            return
+        pace = (now - since) / (task.completed - done_then)
+        left = timedelta(seconds=round(pace * max(task.remaining, 0)))
+        self._progress.update(self._task, left=left)
+        if now - self._logged_at > SECONDS_BETWEEN_LOG_LINES and self._progress.disable:
+            self._logged_at = now
             say(f"{self._label} {task.percentage:.0f}%, {left} left  {task.fields['status']}")

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import python, write
+from tfkg import train
 from tfkg.models import MODELS
 
 
@@ -106,6 +107,20 @@ def test_importing_a_study_prints_nothing(study):
 def test_an_unknown_user_gets_popular_items(tfkg, saved_run):
     listed = json.loads(tfkg("recommend", saved_run.path, "--user", "nobody", "--json"))
     assert [row["score"] for row in listed] == sorted(saved_run.data.popularity)[:-11:-1]
+
+
+def test_a_blend_lists_for_a_history_and_explains_without_tensorflow(toy):
+    run = train("blend", toy, out="run", epochs=1, dim=8, ranker=False, verbose=False)
+    assert run.record.settings["base"] == "kglight"
+    script = """
+import sys, tfkg
+run = tfkg.load_run("run")
+assert run.explain("user7", "film3").reasons
+print(*run.recommend(history=["film5", "film13"])["score"])
+assert "tensorflow" not in sys.modules
+"""
+    scores = list(map(float, python("-c", script).stdout.split()))
+    assert scores == pytest.approx(run.recommend(history=["film5", "film13"])["score"].tolist())
 
 
 def test_a_known_user_s_list_loads_no_slow_library(saved_run):

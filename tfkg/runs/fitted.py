@@ -15,7 +15,7 @@ from tfkg.runs.held import Arrays, HeldArrays, in_memory, save_arrays
 from tfkg.runs.record import RunMetadata
 from tfkg.scoring.blending import BlendScorer
 from tfkg.scoring.recency import with_recency
-from tfkg.scoring.scorers import ItemScorer, Scorer, VectorScorer
+from tfkg.scoring.scorers import HistoryEncoder, ItemScorer, Scorer, VectorScorer
 
 if TYPE_CHECKING:
     from tfkg.models import Recommender
@@ -50,7 +50,8 @@ def files_of(model: "Recommender", scorer: Scorer, only_scores: bool = False) ->
     towers = scorer.parts[0] if isinstance(scorer, BlendScorer) else scorer
     if not isinstance(towers, VectorScorer) or isinstance(towers, ItemScorer):
         return {storage.WEIGHTS: {name: np.asarray(each) for name, each in model.state().items()}}
-    vectors = {"users": towers.users, "items": towers.items}
+    folds_in = np.array(getattr(model.network, "folds_in", False))
+    vectors = {"users": towers.users, "items": towers.items, "folds_in": folds_in}
     return {
         storage.VECTORS: vectors,
         storage.WEIGHTS: model.arrays if only_scores else model.state(),
@@ -119,11 +120,17 @@ class FittedModel:
             return None
         with reading(Path(storage.VECTORS)):
             vectors = self._read(storage.VECTORS)
-            return VectorScorer(
-                vectors["users"],
-                vectors["items"],
-                lambda own: self.model.network.history_encoder(own),
-            )
+            encoder = self._fold_in if vectors.get("folds_in") else self._model_encoder
+            return VectorScorer(vectors["users"], vectors["items"], encoder)
+
+    def _fold_in(self, towers: VectorScorer) -> HistoryEncoder:
+        from tfkg.models.core.fold_in import fold_in
+
+        return fold_in(self.data, {"vector": towers.users})
+
+    def _model_encoder(self, towers: VectorScorer) -> HistoryEncoder:
+        encoder: HistoryEncoder = self.model.network.history_encoder(towers)
+        return encoder
 
     def _derived_files(self) -> Files:
         """What a first list would work out from the rows."""

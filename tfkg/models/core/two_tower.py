@@ -129,3 +129,8 @@ class TwoTower(NeuralModel):
 
     def history_encoder(self, scorer: VectorScorer) -> HistoryEncoder:
         return fold_in(self.data, {"vector": scorer.users})
+
+    @property
+    def folds_in(self) -> bool:
+        """Whether its final vectors are enough to place a new user, without the model."""
+        return type(self).history_encoder is TwoTower.history_encoder

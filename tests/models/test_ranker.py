@@ -22,6 +22,8 @@ from tfkg.models.parts.ranker_fit import train_ranker
 from tfkg.models.parts.second_stage import carried_over
 from tfkg.models.parts.transitions import Lately, SoonAfter, SoonBefore
 from tfkg.runs import storage
+from tfkg.scoring import ranker
+from tfkg.scoring.lists import Filters, lists_by_block
 from tfkg.scoring.query import Query
 from tfkg.scoring.ranker import CANDIDATES, perceptron
 from tfkg.scoring.recency import rhythm_signals
@@ -57,6 +59,17 @@ def test_a_saved_run_gives_the_same_lists_and_metrics(run):
     assert again.pipeline.ranker
     pd.testing.assert_frame_equal(again.recommend("7"), run.recommend("7"))
     assert again.evaluate([10, 20])["test"] == pytest.approx(run.metrics["test"])
+
+
+def test_lists_are_the_same_in_the_smaller_blocks_of_a_large_catalogue(run, monkeypatch):
+    def lists():
+        blocks = lists_by_block(run.pipeline, np.arange(100), Filters(), 10)
+        return np.concatenate([scores for _, _, scores in blocks])
+
+    usual = lists()
+    monkeypatch.setattr(ranker, "SCORES_PER_BLOCK", 9 * run.data.n_items)
+    assert ranker.users_per_block(run.data.n_items) == 9
+    close(lists(), usual, 1e-4)
 
 
 def test_a_saved_run_lists_without_a_pass_over_the_events_or_the_graph(run):

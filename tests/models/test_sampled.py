@@ -106,6 +106,16 @@ def test_row_adam_is_adam_without_momentum_on_the_rows_that_it_is_given():
         adam.apply_gradients([(gradient, plain)])
     close(table.numpy()[[1, 3]], plain)
     assert np.array_equal(table.numpy()[[0, 2]], start[[0, 2]])
+    assert by_rows.get_slot_names() == ["v"]
+
+
+def test_row_adam_is_plain_adam_on_a_dense_gradient():
+    ours, plain = (tf.Variable(np.ones((2, 3), np.float32)) for _ in range(2))
+    by_rows, adam = RowAdam(0.1), tf.keras.optimizers.legacy.Adam(0.1)
+    for gradient in normal(3, 2, 3):
+        by_rows.apply_gradients([(gradient, ours)])
+        adam.apply_gradients([(gradient, plain)])
+    close(ours, plain)
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,16 @@ def test_a_damaged_file_is_named(saved_run, name):
         run.recommend("user1"), run.model
 
 
+def test_saving_a_damaged_run_leaves_the_weights_that_were_there(saved_run):
+    good, damaged = (Path(shutil.copytree(saved_run.path, name), "weights.npz") for name in "ab")
+    content = good.read_bytes()
+    middle = len(content) // 2
+    damaged.write_bytes(content[:middle] + b"damage" + content[middle + 6 :])
+    with pytest.raises(tfkg.TfkgError, match=r"damaged.*weights\.npz"):
+        tfkg.load_run("b").save("a", overwrite=True)
+    assert good.read_bytes() == content
+
+
 def test_a_newer_format_asks_for_an_upgrade():
     write("run", {"run.json": json.dumps({"format": 99})})
     with pytest.raises(tfkg.TfkgError, match="Upgrade tfkg"):

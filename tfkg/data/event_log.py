@@ -64,7 +64,7 @@ class EventLog:
         if "basket" in rows and dated:
             rows["time"] = _basket_times(rows)
         return cls(
-            source,
+            replace(source, tables={}),  # the rows as they were typed take much memory
             options,
             rows.drop(columns="basket", errors="ignore"),
             user_ids,

@@ -100,7 +100,10 @@ def _number(reduced: Reduced, event_log: EventLog) -> tuple[Reduced, pd.Index, p
         item_ids = _add_listed_items(item_ids, event_log.tables["items"], notes)
         items = item_ids.get_indexer(event_log.item_ids).astype(np.int32)
     pairs = replace(pairs, users=users[pairs.users], items=items[pairs.items])
-    events = replace(events, users=users[events.users], items=items[events.items])
+    if len(events) == len(pairs):  # no pair repeats, so they can share their arrays
+        events, times = replace(events, users=pairs.users, items=pairs.items), events.times
+    else:
+        events = replace(events, users=users[events.users], items=items[events.items])
     return Reduced(pairs, times, parts, events), user_ids, item_ids
 
 

@@ -74,11 +74,14 @@ class Driver(Generic[Kept]):
 
     def _score(self, part: Part, stage: Split) -> None:
         first, evaluator = self.evaluator.split, replace(self.evaluator, split=stage)
-        scorer = with_recency(self._scorer, stage.train, self.chosen.recency)
-        self.results[part] = {"model": evaluator.assess(scorer, part, self.calibrations[-1])} | {
+        # These come first, since the model keeps the tables that it builds for its lists.
+        baselines = {
             name: assess_baseline(name, half_life, first, evaluator, part)
             for name, half_life in self.baselines.items()
         }
+        scorer = with_recency(self._scorer, stage.train, self.chosen.recency)
+        own = evaluator.assess(scorer, part, self.calibrations[-1])
+        self.results[part] = {"model": own} | baselines
 
     def _refit(self, n: int, stage: Split, warm: bool) -> None:
         chosen, calibration = self.chosen, self.calibrations[-1]

@@ -1,5 +1,6 @@
 """An optimizer whose cost follows the rows that a step has read."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import tensorflow as tf
@@ -10,6 +11,19 @@ class RowAdam(tf.keras.optimizers.legacy.Adam):
 
     Rows move without momentum, which would take a rare row several epochs to spend.
     """
+
+    def apply_gradients(self, grads_and_vars: Iterable[Any], *args: Any, **options: Any) -> Any:
+        pairs = list(grads_and_vars)
+        with tf.init_scope():
+            for gradient, variable in pairs:
+                if not isinstance(gradient, tf.IndexedSlices | None):
+                    self.add_slot(variable, "m")
+        return super().apply_gradients(pairs, *args, **options)
+
+    def _create_slots(self, var_list: Iterable[tf.Variable]) -> None:
+        """A table that moves by rows needs no first moment, which would be as large as itself."""
+        for variable in var_list:
+            self.add_slot(variable, "v")
 
     def _resource_apply_sparse_duplicate_indices(
         self, grad: tf.Tensor, handle: tf.Variable, indices: tf.Tensor, **options: Any

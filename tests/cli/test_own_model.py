@@ -32,11 +32,11 @@ def test_it_trains_reopens_and_exports_and_a_run_executes_nothing_unasked(toy):
     del MODELS["gated"], sys.modules["gated"]
     assert tfkg.load_run("run").recommend("user1").equals(run.recommend("user1"))
     with pytest.raises(tfkg.TfkgError, match=r"--model FILE\.py:Class"):
-        tfkg.load_run("run").export("export")
+        tfkg.load_run("run").explain("user1", "film3")
+    export = tfkg.load_run("run").export("export")
     assert "gated" not in sys.modules
-    again = tfkg.load_run("run", GATED)
-    close(all_scores(again.model), all_scores(run.model))
-    served = tf.saved_model.load(str(again.export("export"))).signatures["serving_default"]
+    close(all_scores(tfkg.load_run("run", GATED).model), all_scores(run.model))
+    served = tf.saved_model.load(str(export)).signatures["serving_default"]
     close(served(user_id=tf.constant(["user1"]))["scores"][0], run.recommend("user1")["score"])
 
 

@@ -128,7 +128,7 @@ def test_training_that_is_killed_at_random_moments_loses_nothing():
         process = started("-c", STALLING, *COMMAND.split(), until_one_more=sign_of_life)
         time.sleep(moments.uniform(0, 0.9))
         process.send_signal(stop)
-        messages = process.communicate()[1]
+        messages = process.communicate(timeout=120)[1]
         assert process.returncode == (130 if stop == signal.SIGINT else -stop), messages
         stopped = tfkg.load_run("run")
         assert not stopped.record.finished

@@ -10,6 +10,7 @@ import typer
 from tfkg.cli import inspect, serve, studies, train, use
 from tfkg.console import say
 from tfkg.errors import TfkgError
+from tfkg.interrupts import interrupts_after_tracing
 
 YOUNG_OBJECTS_PER_COLLECTION = 100_000
 
@@ -52,7 +53,8 @@ def main(arguments: list[str] | None = None) -> None:
         # A title that the terminal cannot show must not end the program.
         sys.stdout.reconfigure(errors="replace")
     try:
-        app(arguments, prog_name="tfkg")
+        with interrupts_after_tracing():
+            app(arguments, prog_name="tfkg")
     except (TfkgError, OSError) as fault:
         say(f"Error: {fault}")
         sys.exit(1)

@@ -25,6 +25,7 @@ from tfkg.inference.output import write_lists
 from tfkg.inference.pipeline import Pipeline
 from tfkg.inference.queries import Ids, Where, check_k
 from tfkg.inference.vectors import Vectors, vectors_of, write_vectors
+from tfkg.interrupts import interrupts_after_tracing
 from tfkg.runs import storage
 from tfkg.runs.fitted import FittedModel
 from tfkg.runs.folders import claimed
@@ -290,7 +291,8 @@ class Run:
         load_tensorflow()
         from tfkg.serving.export import export
 
-        return export(self.pipeline, check_k(k), queries.check_repeats(repeats), Path(to))
+        with interrupts_after_tracing():
+            return export(self.pipeline, check_k(k), queries.check_repeats(repeats), Path(to))
 
     def vectors(self, output: PathLike | None = None) -> Vectors:
         """For a vector database. With `output`, it writes users.parquet and items.parquet there."""

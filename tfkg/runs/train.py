@@ -12,6 +12,7 @@ from tfkg.data.updating import rows_of
 from tfkg.errors import TfkgError
 from tfkg.evaluation.evaluator import PARTS, SCORED_PAIRS, Evaluator
 from tfkg.files import PathLike, remove
+from tfkg.interrupts import interrupts_after_tracing
 from tfkg.models import Recommender
 from tfkg.models.core.description import has_epochs
 from tfkg.models.core.presets import check_settings
@@ -72,6 +73,7 @@ def train(
         strategy = strategy or cluster.choose_strategy(has_epochs(model_type))
     out = out if cluster.is_chief(strategy) else None
     with (
+        interrupts_after_tracing(),
         silenced(not verbose),
         cluster.naming_lost_workers(strategy),
         claimed(Path(out), overwrite, resume) if out else nullcontext() as folder,

@@ -11,6 +11,7 @@ from tfkg.data.updating import join_rows, read_new_rows
 from tfkg.errors import TfkgError
 from tfkg.evaluation.evaluator import PARTS, Evaluator
 from tfkg.files import PathLike
+from tfkg.interrupts import interrupts_after_tracing
 from tfkg.runs.fitted import FittedModel, files_of
 from tfkg.runs.folders import check_free
 from tfkg.runs.held import in_memory
@@ -49,7 +50,7 @@ def update(
         check_free(Path(out), overwrite)
     given = {UNSPLIT: interactions, "items": items, "triples": triples, "links": links}
     tables, old = {role: each for role, each in given.items() if each is not None}, run.record
-    with silenced(not verbose):
+    with interrupts_after_tracing(), silenced(not verbose):
         log, rule = read_new_rows(tables, old.reading, options, old.data)
         whole = run.split.refitted(*PARTS)
         source = run.additions or whole.train

@@ -4,7 +4,9 @@ import time
 import pytest
 import tensorflow as tf
 
+from tests.models.contract import small_data
 from tfkg.interrupts import interrupts_after_tracing
+from tfkg.models.mf import MF
 
 
 @pytest.fixture(autouse=True)
@@ -28,6 +30,20 @@ def test_ctrl_c_waits_for_the_end_of_a_trace():
             time.sleep(0.01)
     assert traced
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_it_waits_in_a_plain_fit_too():
+    traced = []
+
+    class Interrupted(MF):
+        def train_step(self, batch):
+            signal.raise_signal(signal.SIGINT)
+            traced.append(True)
+            return super().train_step(batch)
+
+    with pytest.raises(KeyboardInterrupt):
+        Interrupted(small_data()).fit(epochs=1000, verbose=0)
+    assert traced
 
 
 def test_ctrl_c_is_at_once_otherwise_and_a_program_s_own_handler_stays():

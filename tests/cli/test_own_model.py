@@ -35,9 +35,11 @@ def test_it_trains_reopens_and_exports_and_a_run_executes_nothing_unasked(toy):
         tfkg.load_run("run").explain("user1", "film3")
     export = tfkg.load_run("run").export("export")
     assert "gated" not in sys.modules
-    close(all_scores(tfkg.load_run("run", GATED).model), all_scores(run.model))
-    served = tf.saved_model.load(str(export)).signatures["serving_default"]
-    close(served(user_id=tf.constant(["user1"]))["scores"][0], run.recommend("user1")["score"])
+    with_code = tfkg.load_run("run", GATED)
+    close(all_scores(with_code.model), all_scores(run.model))
+    for folder in (export, with_code.export("export")):
+        served = tf.saved_model.load(str(folder)).signatures["serving_default"]
+        close(served(user_id=tf.constant(["user1"]))["scores"][0], run.recommend("user1")["score"])
 
 
 @pytest.mark.slow

@@ -22,7 +22,7 @@ from tfkg.models.parts.ranker_fit import train_ranker
 from tfkg.models.parts.second_stage import carried_over
 from tfkg.models.parts.transitions import Lately, SoonAfter, SoonBefore
 from tfkg.runs import storage
-from tfkg.scoring import ranker
+from tfkg.scoring import scorers
 from tfkg.scoring.lists import Filters, lists_by_block
 from tfkg.scoring.query import Query
 from tfkg.scoring.ranker import CANDIDATES, perceptron
@@ -67,8 +67,8 @@ def test_lists_are_the_same_in_the_smaller_blocks_of_a_large_catalogue(run, monk
         return np.concatenate([scores for _, _, scores in blocks])
 
     usual = lists()
-    monkeypatch.setattr(ranker, "SCORES_PER_BLOCK", 9 * run.data.n_items)
-    assert ranker.users_per_block(run.data.n_items) == 9
+    monkeypatch.setattr(scorers, "FLOATS_PER_BLOCK", 9 * run.data.n_items)
+    assert scorers.ranked_users_per_block(run.data.n_items) == 9
     close(lists(), usual, 1e-4)
 
 

@@ -124,9 +124,9 @@ class FittedModel:
             return VectorScorer(vectors["users"], vectors["items"], encoder)
 
     def _fold_in(self, towers: VectorScorer) -> HistoryEncoder:
-        from tfkg.models.core.fold_in import fold_in
+        from tfkg.models.core.fold_in import fold_in_towers
 
-        return fold_in(self.data, {"vector": towers.users})
+        return fold_in_towers(self.data, towers)
 
     def _model_encoder(self, towers: VectorScorer) -> HistoryEncoder:
         encoder: HistoryEncoder = self.model.network.history_encoder(towers)

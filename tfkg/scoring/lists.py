@@ -9,8 +9,7 @@ from tfkg.data import Pairs
 from tfkg.data.protocol import Repeats
 from tfkg.scoring.backend import Tensor
 from tfkg.scoring.query import UNKNOWN, Query, UserItems
-from tfkg.scoring.ranker import users_per_block
-from tfkg.scoring.scorers import Scorer
+from tfkg.scoring.scorers import Scorer, ranked_users_per_block
 from tfkg.scoring.threads import MAX_THREADS, in_blocks, map_in_threads
 
 # Finite, because JSON has no infinity.
@@ -85,7 +84,8 @@ def top_items(scorer: Scorer, query: Query, filters: Filters, k: Tensor) -> tupl
 def lists_by_block(scorer: Scorer, users: np.ndarray, filters: Filters, k: int) -> Iterator[Lists]:
     """`top_items` for any number of users, as blocks of (users, items, scores)."""
     size = BLOCK_UNIT * max(1, SCORES_PER_BLOCK // scorer.n_items // BLOCK_UNIT)
-    size, k = users_per_block(scorer.n_items) if scorer.ranker else size, min(k, scorer.n_items)
+    size = ranked_users_per_block(scorer.n_items) if scorer.ranker else size
+    k = min(k, scorer.n_items)
     if scorer.ranker and len(users) > size:
         # The first list builds the ranker's tables, which each thread would otherwise do at once.
         top_items(scorer, Query(users[:1]), filters, k)

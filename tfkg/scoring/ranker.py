@@ -12,14 +12,8 @@ if TYPE_CHECKING:
     from tfkg.scoring.signals import Signals
 
 CANDIDATES = 200
-# A user's signals take about a megabyte to work out, and a dozen rows of scores.
-USER_LIMITS, SCORES_PER_BLOCK = (8, 64), 1 << 22
 MAX_SIGNALS = 96
 WIDTHS = (MAX_SIGNALS, 64, 32, 1)
-
-
-def users_per_block(n_items: int) -> int:
-    return int(np.clip(SCORES_PER_BLOCK // n_items, *USER_LIMITS))
 
 
 def perceptron(signals: Tensor, arrays: Mapping[str, Tensor], xp: Backend = NUMPY) -> Tensor:

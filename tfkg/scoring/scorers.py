@@ -9,12 +9,19 @@ import numpy as np
 from tfkg.data import TrainingData
 from tfkg.scoring.backend import NUMPY, Backend, Tensor
 from tfkg.scoring.query import Histories, Query, UserItems
-from tfkg.scoring.ranker import Ranker, users_per_block
+from tfkg.scoring.ranker import Ranker
 
 if TYPE_CHECKING:
     from tfkg.scoring.sparse_lists import SparseLists
 
 FLOATS_PER_BLOCK, PAIRS_PER_BLOCK = 1 << 22, 1 << 15
+# A ranker's signals take about a megabyte a user to work out, and a dozen rows of scores.
+RANKED_USER_LIMITS = (8, 64)
+
+
+def ranked_users_per_block(n_items: int) -> int:
+    return int(np.clip(FLOATS_PER_BLOCK // n_items, *RANKED_USER_LIMITS))
+
 
 # Tensors with a row for each user, or for each item.
 Side = dict[str, Tensor]
@@ -80,7 +87,7 @@ class Scorer:
         users, items = np.asarray(users), np.asarray(items)
         order, scores = np.argsort(users, kind="stable"), np.empty(len(users), np.float32)
         size = max(1, FLOATS_PER_BLOCK // (self.floats_per_pair or self.n_items))
-        size = min(size, users_per_block(self.n_items)) if self.ranker else size
+        size = min(size, ranked_users_per_block(self.n_items)) if self.ranker else size
         starts = np.arange(0, len(users), size if self.floats_per_pair else PAIRS_PER_BLOCK)
         if not self.floats_per_pair:
             starts = np.union1d(starts, np.unique(users[order], return_index=True)[1][::size])

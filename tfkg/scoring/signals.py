@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tfkg.data import TrainingData
-from tfkg.data.derived import derived
+from tfkg.data.derived import derived, derived_together
 from tfkg.data.kg.tf_idf import hashed_tf_idf
 from tfkg.scoring.backend import Tensor
 from tfkg.scoring.blending import as_signal
@@ -22,12 +22,9 @@ NEGLIGIBLE = 0.02
 
 
 def attribute_tables(data: TrainingData, relation: int | None) -> list[np.ndarray]:
-    """Items' vectors and rarities. One pass gives both, and they are kept as `derived` keeps."""
-    kept = data.derived_arrays
+    """Items' vectors and rarities."""
     names = [f"attribute_{each} {relation}" for each in ("vectors", "rarities")]
-    if not all(name in kept for name in names):
-        kept.update(zip(names, hashed_tf_idf(data.graph, data.n_items, relation), strict=True))
-    return [kept[name] for name in names]
+    return derived_together(data, names, lambda: hashed_tf_idf(data.graph, data.n_items, relation))
 
 
 @derived

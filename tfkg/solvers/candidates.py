@@ -10,8 +10,8 @@ from tfkg.data.pairs import isin_sorted, pair_keys
 from tfkg.evaluation.evaluator import new_pairs
 from tfkg.scoring.lists import Filters, lists_by_block
 from tfkg.scoring.query import Query
-from tfkg.scoring.ranker import CANDIDATES, users_per_block
-from tfkg.scoring.scorers import Scorer
+from tfkg.scoring.ranker import CANDIDATES
+from tfkg.scoring.scorers import Scorer, ranked_users_per_block
 from tfkg.scoring.threads import in_blocks, map_in_threads
 
 MAX_LISTS, MAX_USERS, MAX_SCORES = 12_000, 50_000, 6_000_000_000
@@ -69,5 +69,5 @@ def gather_candidates(
     def fill(part: np.ndarray) -> None:
         values[part] = signals(Query(users[part]), items[part])
 
-    map_in_threads(fill, in_blocks(np.arange(len(rows)), users_per_block(data.n_items)))
+    map_in_threads(fill, in_blocks(np.arange(len(rows)), ranked_users_per_block(data.n_items)))
     return Candidates(users, scores, hits, n_wanted, values)

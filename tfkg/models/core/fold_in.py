@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from tfkg.data import TrainingData
-from tfkg.scoring.scorers import HistoryEncoder
+from tfkg.scoring.scorers import HistoryEncoder, VectorScorer
 
 # An item's users count as if there were also this many average ones.
 PRIOR_USERS = 5
@@ -36,3 +36,7 @@ def fold_in(data: TrainingData, users: Mapping[str, np.ndarray]) -> HistoryEncod
     return HistoryEncoder(
         tables, lambda tables, histories: {name: histories.mean(tables[name]) for name in users}
     )
+
+
+def fold_in_towers(data: TrainingData, towers: VectorScorer) -> HistoryEncoder:
+    return fold_in(data, {"vector": towers.users})

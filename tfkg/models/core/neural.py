@@ -12,6 +12,7 @@ import tensorflow as tf
 from tfkg.backend import load_tensorflow
 from tfkg.data import TrainingData
 from tfkg.errors import TfkgError
+from tfkg.interrupts import interrupts_after_tracing
 from tfkg.layers import Edges, EmbeddingTable, l2_loss
 from tfkg.layers.base import eager_property
 from tfkg.layers.vectors import add_up
@@ -198,6 +199,7 @@ class NeuralModel(Recommender, KerasModel):
     def auxiliary_tasks(self) -> list[AuxiliaryTask]:
         return self.make_phases()
 
+    @interrupts_after_tracing()
     def fit(self, x: Any = None, *args: Any, callbacks: Any = None, **options: Any) -> Any:
         """As in Keras, with `prepare`, `refresh` and auxiliary tasks, on `batches()` by default."""
         self.ensure_prepared()

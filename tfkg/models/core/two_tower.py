@@ -11,7 +11,7 @@ import tensorflow as tf
 from tfkg.layers import dot, unit
 from tfkg.layers.losses import batch_mean
 from tfkg.layers.vectors import take
-from tfkg.models.core.fold_in import fold_in
+from tfkg.models.core.fold_in import fold_in_towers
 from tfkg.models.core.neural import NeuralModel
 from tfkg.models.core.objective import objective
 from tfkg.models.core.settings import GradientSettings, Settings, TwoTowerSettings
@@ -128,7 +128,7 @@ class TwoTower(NeuralModel):
         )
 
     def history_encoder(self, scorer: VectorScorer) -> HistoryEncoder:
-        return fold_in(self.data, {"vector": scorer.users})
+        return fold_in_towers(self.data, scorer)
 
     @property
     def folds_in(self) -> bool:

@@ -89,7 +89,7 @@ def main(*folders: str) -> None:
     records = [tfkg.load_run(folder).record for folder in folders]
     print_table(
         ["Seconds", *(f"{record.model}, {record.data}" for record in records)],
-        [[name, *(f"{column[name]:.2g}" for column in columns)] for name in columns[0]],
+        [[name, *(f"{column[name]:.3g}" for column in columns)] for name in columns[0]],
     )
 
 
